@@ -1,0 +1,26 @@
+"""Audit a binary classifier, sift its fairness metrics, explain the gap and mitigate it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from fairsift.errors import InputError
+
+if TYPE_CHECKING:
+    from fairsift.detection import audit
+    from fairsift.selection import select
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "audit", "select"]
+
+# Imported on first use, so that `fairsift --help` loads no scientific library.
+_HOMES = {"audit": "fairsift.detection", "select": "fairsift.selection"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fairsift' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

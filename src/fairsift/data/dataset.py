@@ -1,0 +1,105 @@
+"""A table that is ready for modelling, whatever its source."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairsift.arrays import Bools, Floats, Ints
+from fairsift.data.groups import Attribute, encode_attribute, require_two_groups
+from fairsift.data.labels import Labels, encode_labels
+from fairsift.data.rules import GroupRule
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """Everything that was done to the data on the way in. The output shows all of it."""
+
+    rows_read: int
+    dropped_rows: dict[str, int] = field(default_factory=dict)  # reason -> rows
+    left_out_columns: dict[str, str] = field(default_factory=dict)  # column -> reason
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    table: pd.DataFrame  # the features and the sensitive columns: numbers, dates or text
+    feature_names: tuple[str, ...]
+    target: str
+    y: Bools
+    labels: Labels
+    rules: tuple[GroupRule, ...]
+    attributes: tuple[Attribute, ...]  # one for each rule
+    preparation: Preparation
+    weights: Floats | None = None
+    scan_rules: tuple[GroupRule, ...] = ()  # further attributes that the bias scan should try
+
+    @property
+    def features(self) -> pd.DataFrame:
+        return self.table[list(self.feature_names)]
+
+    @property
+    def sensitive(self) -> pd.DataFrame:
+        """Each row's groups by name, to pass as `sensitive_features`."""
+        return pd.DataFrame({a.name: a.values() for a in self.attributes}, index=self.table.index)
+
+    @property
+    def references(self) -> list[str]:
+        return [attribute.groups[attribute.reference] for attribute in self.attributes]
+
+    def take(self, rows: Ints) -> "Dataset":
+        return replace(
+            self,
+            table=self.table.iloc[rows].reset_index(drop=True),
+            y=self.y[rows],
+            attributes=tuple(attribute.take(rows) for attribute in self.attributes),
+            weights=None if self.weights is None else self.weights[rows],
+        )
+
+    def fingerprint(self) -> str:
+        """A hash of everything that a result depends on. It reveals no row."""
+        digest = hashlib.sha256(repr((self.feature_names, self.references, self.target)).encode())
+        digest.update(pd.util.hash_pandas_object(self.table, index=False).to_numpy().tobytes())
+        for array in (self.y, self.weights, *(attribute.codes for attribute in self.attributes)):
+            if array is not None:
+                digest.update(np.asarray(array, dtype="<f8").tobytes())
+        return digest.hexdigest()[:16]
+
+
+def build_dataset(
+    name: str,
+    table: pd.DataFrame,
+    *,
+    target: str,
+    favorable: Any,
+    sensitive: Mapping[GroupRule, Any],
+    features: list[str],
+    preparation: Preparation,
+    weights: Floats | None = None,
+    scan_rules: tuple[GroupRule, ...] = (),
+) -> Dataset:
+    """Encode a clean table. `sensitive` maps each rule to its reference group, or to None."""
+    table = table.reset_index(drop=True)
+    (y,), labels = encode_labels({repr(target): table[target]}, favorable, "dataset.favorable")
+    attributes = tuple(
+        encode_attribute(rule.column, rule.apply(table), ref) for rule, ref in sensitive.items()
+    )
+    require_two_groups(attributes)
+    columns = list(dict.fromkeys([*features, *(rule.column for rule in sensitive)]))
+    return Dataset(
+        name,
+        table[columns],
+        tuple(features),
+        target,
+        y,
+        labels,
+        tuple(sensitive),
+        attributes,
+        preparation,
+        weights,
+        scan_rules,
+    )

@@ -1,0 +1,125 @@
+"""Mixed columns to a numeric matrix, learned from training rows only."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from fairsift.arrays import Floats, Ints
+from fairsift.data.labels import label_key
+from fairsift.data.values import factorize
+from fairsift.errors import InputError, listing
+from fairsift.limits import MAX_CATEGORIES, MAX_ENCODED_COLUMNS
+
+_MISSING_KEY = ""
+
+
+class TableEncoder(TransformerMixin, BaseEstimator):
+    """Standardise numbers and dates, and one-hot encode everything else.
+
+    A missing number becomes the training median, with a column that marks it if training rows had any.
+    A missing category is a category. A rare or unseen one is all zeros.
+
+    After fitting, `kinds_` maps each input column to "number", "date" or "category", and `sources_`
+    gives, for each output column, the position of the input column that it came from.
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        table = as_table(X)
+        self.feature_names_in_ = np.array(table.columns, dtype=object)
+        self.n_features_in_ = table.shape[1]
+        self.kinds_ = {name: column_kind(column) for name, column in table.items()}
+        self.categories_: dict[str, list[str]] = {}
+        self.scaling_: dict[str, list[float]] = {}  # median, mean, standard deviation
+        widths = []
+        for name, column in table.items():
+            if self.kinds_[name] == "category":
+                self.categories_[name] = _common_categories(column)
+                widths.append(len(self.categories_[name]))
+            else:
+                numbers = _as_numbers(column, self.kinds_[name])
+                missing = np.isnan(numbers)
+                median = 0.0 if missing.all() else float(np.median(numbers[~missing]))
+                filled = np.where(missing, median, numbers)
+                spread = float(filled.std()) if np.ptp(filled) else 1.0
+                self.scaling_[name] = [median, float(filled.mean()), spread]
+                widths.append(1 + int(missing.any()))
+        if sum(widths) > MAX_ENCODED_COLUMNS:
+            raise InputError(
+                f"The features encode to {sum(widths):,} columns; the limit is {MAX_ENCODED_COLUMNS:,}. "
+                "Leave some out, with dataset.drop on the command line."
+            )
+        self.sources_ = np.repeat(np.arange(len(widths)), widths)
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        table = as_table(X)
+        if not isinstance(X, pd.DataFrame) and table.shape[1] == self.n_features_in_:
+            table.columns = list(self.kinds_)
+        if absent := [name for name in self.kinds_ if name not in table]:
+            raise InputError(f"The rows lack {listing(absent)}, which the model was trained on. Add them.")
+        encoded = np.zeros((len(table), len(self.sources_)))
+        bounds = np.searchsorted(self.sources_, np.arange(self.n_features_in_ + 1))
+        for (name, kind), start, stop in zip(self.kinds_.items(), bounds, bounds[1:], strict=False):
+            if kind == "category":
+                positions = _positions(table[name], self.categories_[name])
+                rows = np.flatnonzero(positions >= 0)
+                encoded[rows, start + positions[rows]] = 1
+            else:
+                numbers = _as_numbers(table[name], kind)
+                missing = np.isnan(numbers)
+                median, mean, spread = self.scaling_[name]
+                encoded[:, start] = (np.where(missing, median, numbers) - mean) / spread
+                encoded[:, start + 1 : stop] = missing[:, None]
+        return encoded
+
+
+def as_table(X: Any) -> pd.DataFrame:
+    """Features as a DataFrame whose column names are distinct strings."""
+    if hasattr(X, "toarray"):
+        X = X.toarray()
+    table = (X if isinstance(X, pd.DataFrame) else pd.DataFrame(X)).infer_objects().rename(columns=str)
+    if table.columns.has_duplicates:
+        repeated = table.columns[table.columns.duplicated()]
+        raise InputError(f"X has more than one column named {listing(repeated)}. Rename or drop the extras.")
+    return table
+
+
+def column_kind(column: pd.Series) -> str:
+    if pd.api.types.is_datetime64_any_dtype(column):
+        return "date"
+    if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
+        return "number"
+    return "category"
+
+
+def _as_numbers(column: pd.Series, kind: str) -> Floats:
+    """Numbers, or days since 1970, with NaN for a missing or infinite value."""
+    try:
+        if kind == "date":
+            dates = pd.to_datetime(column, utc=True, format="ISO8601")
+            column = (dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
+        numbers = pd.to_numeric(column).to_numpy(float, na_value=np.nan)
+    except (ValueError, TypeError) as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"The column {column.name!r} must hold {kind}s, as in training: {cause}") from error
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def _keyed(column: pd.Series) -> tuple[Ints, list[str]]:
+    codes, found = factorize(column)
+    return codes, [*map(label_key, found), _MISSING_KEY]  # the code -1 points at the last key
+
+
+def _common_categories(column: pd.Series) -> list[str]:
+    codes, keys = _keyed(column)
+    sizes = pd.Series(np.bincount(codes % len(keys), minlength=len(keys)), keys).groupby(level=0).sum()
+    return sorted(sizes[sizes > 0].nlargest(MAX_CATEGORIES).index)
+
+
+def _positions(column: pd.Series, categories: list[str]) -> Ints:
+    codes, keys = _keyed(column)
+    return pd.Index(categories).get_indexer(keys)[codes]

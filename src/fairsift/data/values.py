@@ -1,0 +1,99 @@
+"""When two cells hold the same value. Labels, groups and categories all follow this one rule."""
+
+import re
+import unicodedata
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairsift.arrays import Ints
+from fairsift.errors import InputError
+
+_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
+
+
+def spelling(value: object) -> str:
+    """A value as it is shown: without stray spaces, and with 1.0 written as 1."""
+    text = " ".join(unicodedata.normalize("NFC", str(value)).split())
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def value_key(value: object) -> str:
+    """Equal for values that differ only in letter case, spacing or number type."""
+    return spelling(value).casefold()
+
+
+def factorize(values: Any, frequencies: Ints | None = None) -> tuple[Ints, list[Any]]:
+    """Each row's code (-1 if missing or blank), and each code's value in its commonest spelling.
+
+    `frequencies` says how many rows each entry stands for, when the rows are already tallied.
+    """
+    codes, uniques = pd.factorize(values)
+    found = uniques.tolist()
+    keys = [value_key(value) for value in found]
+    if all(keys) and len(set(keys)) == len(keys):
+        return codes, found
+    sizes = np.bincount(codes + 1, frequencies, minlength=len(found) + 1)[1:]
+    commonest: dict[str, Any] = {}
+    for index in sorted(range(len(found)), key=lambda i: (-sizes[i], str(found[i]))):
+        if keys[index]:
+            commonest.setdefault(keys[index], found[index])
+    merged = {key: code for code, key in enumerate(commonest)}
+    return np.array([*(merged.get(key, -1) for key in keys), -1])[codes], list(commonest.values())
+
+
+def as_column(values: Any, argument: str) -> Any:
+    """One value a row, as a Series or a NumPy array, without copying either."""
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        return values.iloc[:, 0]
+    if isinstance(values, pd.Series):
+        return values
+    if isinstance(values, list | tuple | pd.api.extensions.ExtensionArray) and np.ndim(values[:1]) == 1:
+        return pd.Series(values)  # NumPy would turn a NaN among strings into the text "nan"
+    array = np.asarray(values)
+    if array.ndim == 2 and array.shape[1] == 1:
+        return array[:, 0]
+    if array.ndim != 1:
+        raise InputError(f"{argument} has the shape {array.shape}. Give one value for each row.")
+    return array
+
+
+def check_aligned(**arguments: Any) -> None:
+    """Refuse arguments whose rows cannot safely be paired by position. None is passed over."""
+    given = {name: value for name, value in arguments.items() if value is not None}
+    lengths = {
+        name: np.shape(value)[0] if hasattr(value, "shape") else len(value) for name, value in given.items()
+    }
+    if len(set(lengths.values())) > 1:
+        found = ", ".join(f"{name} has {length:,}" for name, length in lengths.items())
+        raise InputError(f"The numbers of rows differ: {found}. Give one entry for each row in all of them.")
+    if 0 in lengths.values():
+        raise InputError(f"There are no rows in {', '.join(lengths)}. Give at least one.")
+    indexed = [
+        (name, value.index) for name, value in given.items() if isinstance(value, pd.Series | pd.DataFrame)
+    ]
+    for name, index in indexed[1:]:
+        if not index.equals(indexed[0][1]):
+            raise InputError(
+                f"{indexed[0][0]} and {name} have different indexes, so pairing their rows by position could "
+                "mix people up. Align them with .loc or .reindex, or pass .to_numpy() if the order is right."
+            )
+
+
+def as_weights(sample_weight: Any, argument: str = "sample_weight") -> Any:
+    """Row weights as floats, or None if there are none."""
+    if sample_weight is None:
+        return None
+    column = pd.Series(as_column(sample_weight, argument))
+    weights = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+    bad = ~(np.isfinite(weights) & (weights >= 0))
+    if bad.any():
+        raise InputError(
+            f"{argument} holds {str(column[bad].iloc[0])!r} ({bad.sum():,} such rows). "
+            "Every weight must be a number of 0 or more."
+        )
+    if not weights.any():
+        raise InputError(f"{argument} is 0 in every row. Give some rows a weight above 0.")
+    return weights
