@@ -6,14 +6,20 @@ from typing import TYPE_CHECKING, Any
 from fairsift.errors import InputError
 
 if TYPE_CHECKING:
-    from fairsift.detection import audit
+    from fairsift.detection import audit, scan
+    from fairsift.explanation import explain
     from fairsift.selection import select
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "audit", "select"]
+__all__ = ["InputError", "audit", "explain", "scan", "select"]
 
 # Imported on first use, so that `fairsift --help` loads no scientific library.
-_HOMES = {"audit": "fairsift.detection", "select": "fairsift.selection"}
+_HOMES = {
+    "audit": "fairsift.detection",
+    "scan": "fairsift.detection",
+    "explain": "fairsift.explanation",
+    "select": "fairsift.selection",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,9 +1,12 @@
-"""The error for bad input, and the phrases that its messages share."""
+"""The error for bad input, the phrases that its messages share, and the exit statuses."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib import import_module
 from types import ModuleType
+
+# Exit statuses.
+FAILED, BAD_INPUT, GATE_FAILED, INTERRUPTED = 1, 2, 3, 130
 
 
 class InputError(ValueError):

@@ -3,7 +3,11 @@
 MAX_GROUPS = 1_000  # in one sensitive attribute
 MAX_INTERSECTIONS = 5_000  # combinations of groups that occur
 MAX_ATTRIBUTES = 12
+MAX_TALLY_ENTRIES = 200_000  # combinations of labels and groups, as spelled, in a streamed file
 MAX_COLUMNS = 5_000  # in a table
 MAX_ENCODED_COLUMNS = 20_000  # after one-hot encoding
-# Not a refusal: the rarer categories of a feature share one column.
+
+# These two are not refusals. The rarer categories of a feature are encoded alike,
+# and selection observes only the largest groups.
 MAX_CATEGORIES = 100
+MAX_OBSERVED_GROUPS = 50

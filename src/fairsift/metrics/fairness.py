@@ -23,6 +23,7 @@ class Metric:
     direction: int  # +1 if a value above the ideal favours the group, -1 if the reference, 0 if unsigned
     is_ratio: bool = False
     in_verdict: bool = True
+    size: Callable[..., Floats] | None = None  # of an unsigned metric: how its rates' gaps make one number
 
     def __call__(self, group: Counts, reference: Counts) -> Floats:
         """The metric's value, NaN where it is undefined."""
@@ -71,9 +72,7 @@ def _difference(name: str, rate: Rate) -> Metric:
 
 def _ratio(name: str, rate: Rate) -> Metric:
     meaning = f"The {rate.meaning}: the group's over the reference's."
-    return Metric(
-        name, lambda group, ref: divide(rate(group), rate(ref)), (rate,), meaning, rate.direction, True
-    )
+    return Metric(name, lambda group, ref: divide(rate(group), rate(ref)), (rate,), meaning, rate.direction, True)
 
 
 def _odds(name: str, combine: Callable[[Floats, Floats], Floats], meaning: str, direction: int) -> Metric:
@@ -82,7 +81,7 @@ def _odds(name: str, combine: Callable[[Floats, Floats], Floats], meaning: str, 
     def formula(group: Counts, ref: Counts) -> Floats:
         return combine(fpr(group) - fpr(ref), tpr(group) - tpr(ref))
 
-    return Metric(name, formula, (fpr, tpr), meaning, direction)
+    return Metric(name, formula, (fpr, tpr), meaning, direction, size=None if direction else combine)
 
 
 def _error_count(name: str, *, is_ratio: bool) -> Metric:

@@ -17,13 +17,25 @@ METRIC_SETS = {
 
 # When base rates differ, no useful model can satisfy all three of one of these sets.
 INCOMPATIBLE_SETS = (
-    frozenset(
-        {"statistical_parity_difference", "average_abs_odds_difference", "predictive_parity_difference"}
-    ),
-    frozenset(
-        {"false_positive_rate_difference", "false_negative_rate_ratio", "predictive_parity_difference"}
-    ),
+    frozenset({"statistical_parity_difference", "average_abs_odds_difference", "predictive_parity_difference"}),
+    frozenset({"false_positive_rate_difference", "false_negative_rate_ratio", "predictive_parity_difference"}),
 )
+
+_WELL_KNOWN = (
+    "statistical_parity_difference",
+    "equal_opportunity_difference",
+    "false_positive_rate_difference",
+    "predictive_parity_difference",
+    "average_abs_odds_difference",
+    "false_omission_rate_difference",
+    "error_rate_difference",
+    "average_odds_difference",
+)
+
+
+def fame(name: str) -> float:
+    """From 1 for the best-known metric down to 0, to choose among metrics that would serve alike."""
+    return 1 - _WELL_KNOWN.index(name) / len(_WELL_KNOWN) if name in _WELL_KNOWN else 0
 
 
 def get_metric(name: str) -> Metric:

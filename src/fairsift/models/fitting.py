@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn import config_context
 from sklearn.base import clone, is_regressor
 from sklearn.compose import ColumnTransformer
@@ -22,8 +23,7 @@ def check_classifier(estimator: Any) -> None:
     has_methods = all(hasattr(estimator, method) for method in ("fit", "predict", "get_params"))
     if not has_methods or isinstance(estimator, type) or is_regressor(estimator):
         raise InputError(
-            f"The model is {estimator!r}. Give a scikit-learn classifier or Pipeline, "
-            "such as LogisticRegression()."
+            f"The model is {estimator!r}. Give a scikit-learn classifier or Pipeline, such as LogisticRegression()."
         )
 
 
@@ -41,6 +41,16 @@ def with_encoding(estimator: Any) -> Any:
     if encodes_own_input(estimator):
         return estimator
     return Pipeline([("encode", TableEncoder()), ("classify", estimator)])
+
+
+def able_to_read(estimator: Any, X: Any) -> Any:
+    """The estimator as it is if `X` is all numbers, as scikit-learn users expect, and otherwise with encoding."""
+    if isinstance(X, pd.DataFrame):
+        is_plain = all(dtype.kind in "biuf" for dtype in X.dtypes) and not X.isna().any(axis=None)
+        is_plain &= not X.columns.astype(str).str.contains(r"[\[\]<]").any()  # XGBoost refuses such names
+    else:
+        is_plain = X.dtype.kind in "biuf"
+    return estimator if is_plain else with_encoding(estimator)
 
 
 def seeded(estimator: Any, seed: int) -> Any:
@@ -68,10 +78,14 @@ def fit_classifier(estimator: Any, X: Any, y: Bools, *, seed: int, weights: Floa
         # A mean of 1 keeps the weights' unit from changing how strongly the model is regularised.
         with config_context(enable_metadata_routing=False):
             return model.fit(X, labels, **{parameter: weights / weights.mean()})
-    # Systematic resampling: each row appears its expected number of times, to within one.
-    marks = (np.arange(len(y)) + stream(seed, "resample").random()) / len(y)
-    rows = np.searchsorted(np.cumsum(weights) / weights.sum(), marks, side="right").clip(max=len(y) - 1)
+    rows = resample_by_weight(weights, seed)
     return model.fit(take_rows(X, rows), labels[rows])
+
+
+def resample_by_weight(weights: Floats, seed: int) -> Ints:
+    """Systematic resampling: each row appears its expected number of times, to within one."""
+    marks = (np.arange(len(weights)) + stream(seed, "resample").random()) / len(weights)
+    return np.searchsorted(np.cumsum(weights) / weights.sum(), marks, side="right").clip(max=len(weights) - 1)
 
 
 def _weight_parameter(model: Any) -> str | None:

@@ -8,13 +8,15 @@ from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
 
 from fairsift.arrays import Bools, Floats
+from fairsift.data.labels import encode_labels
+from fairsift.errors import InputError
 
 _KERNEL_CELLS = 2**17  # a block of the kernel matrix that stays in the processor's cache
 
 
 def decisions(model: Any, X: Any) -> Bools:
     """The model's own decisions, True if favourable."""
-    model, X = _last_step(model, X)
+    model, X = last_step(model, X)
     if _is_rbf_svc(model, X):
         return _rbf_margins(model, X) > 0
     return np.asarray(model.predict(X)) == 1
@@ -22,7 +24,7 @@ def decisions(model: Any, X: Any) -> Bools:
 
 def favorable_scores(model: Any, X: Any) -> Floats:
     """Scores in [0, 1] for the favourable outcome: probabilities, or else squashed margins."""
-    model, X = _last_step(model, X)
+    model, X = last_step(model, X)
     if hasattr(model, "predict_proba"):
         return np.asarray(model.predict_proba(X), dtype=float)[:, 1]
     if hasattr(model, "decision_function"):
@@ -30,7 +32,16 @@ def favorable_scores(model: Any, X: Any) -> Floats:
     return decisions(model, X).astype(float)
 
 
-def _last_step(model: Any, X: Any) -> tuple[Any, Any]:
+def favors_first_class(model: Any, favorable: object) -> bool:
+    """For a model that the user fitted on their own labels: whether its scores must be turned round."""
+    if not hasattr(model, "classes_"):
+        raise InputError(f"The model {type(model).__name__} is not fitted. Fit it first.")
+    (is_favorable,), _ = encode_labels({"the model's classes": model.classes_}, favorable)
+    return bool(is_favorable[0])
+
+
+def last_step(model: Any, X: Any) -> tuple[Any, Any]:
+    """The classifier at the end of any Pipelines, and the rows as it sees them."""
     while isinstance(model, Pipeline):
         model, X = model[-1], model[:-1].transform(X) if len(model) > 1 else X
     return model, X

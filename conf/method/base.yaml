@@ -1,0 +1,8 @@
+defaults:
+  - proposed
+  - _self_
+
+name: base
+sampler: uniform
+correlation: pearson
+stopping: fixed

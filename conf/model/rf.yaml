@@ -1,0 +1,2 @@
+_target_: sklearn.ensemble.RandomForestClassifier
+max_depth: 2

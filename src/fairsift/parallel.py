@@ -1,0 +1,149 @@
+"""One way to run independent pieces of work: in this process, in worker processes, or on a cluster.
+
+A piece always runs on one thread, so its result does not depend on where it runs.
+"""
+
+import multiprocessing
+import signal
+import tempfile
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+import cloudpickle
+from threadpoolctl import ThreadpoolController
+
+from fairsift.errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_WORKER_START_SECONDS = 2.0  # mostly the import of scikit-learn
+_WORKER_IDLE_SECONDS = 30
+
+
+class Job:
+    """A task together with the data that it needs, which is sent to each worker once."""
+
+    def __init__(self, task: Callable[[Any], Any]) -> None:
+        self._task = task
+        self._threads: ThreadpoolController | None = None
+
+    def __reduce__(self) -> tuple[type, tuple[Any]]:
+        return Job, (self._task,)
+
+    def __call__(self, item: Any) -> Any:
+        self._threads = self._threads or ThreadpoolController()
+        with self._threads.limit(limits=1):
+            return self._task(item)
+
+
+class Workers(Protocol):
+    count: int
+
+    def share(self, job: Job) -> AbstractContextManager[Callable[[Any], Any]]:
+        """Yield a function that submits one item and returns its future."""
+
+
+cluster: ContextVar[Workers | None] = ContextVar("cluster", default=None)
+
+
+def ordered_map(
+    task: Callable[[Item], Result],
+    items: Iterable[Item],
+    n_jobs: int | None = None,
+    *,
+    may_stop: bool = False,
+) -> Generator[Result, None, None]:
+    """Yield `task(item)` for each item, in order.
+
+    With `n_jobs=None`, every core is used once the work is long enough to repay starting the workers.
+    `may_stop` says that the caller might not want every result, so little is computed ahead.
+    """
+    job, waiting = Job(task), deque(items)
+    workers = cluster.get()
+    if workers is None:
+        count = worker_count(n_jobs)
+        while waiting and (count == 1 or (n_jobs is None and count not in _pools)):
+            started = time.perf_counter()
+            result = job(waiting.popleft())
+            saving = (time.perf_counter() - started) * (len(waiting) - -(-len(waiting) // count))
+            yield result
+            if saving > _WORKER_START_SECONDS:
+                break
+        workers = _Processes(count)
+    if not waiting:
+        return
+    ahead = workers.count if may_stop else len(waiting)
+    with workers.share(job) as submit:
+        running = deque(submit(waiting.popleft()) for _ in range(min(ahead, len(waiting))))
+        try:
+            while running:
+                result = running.popleft().result()
+                if waiting:
+                    running.append(submit(waiting.popleft()))
+                yield result
+        finally:
+            for future in running:
+                future.cancel()
+
+
+def worker_count(n_jobs: int | None) -> int:
+    from joblib import cpu_count
+
+    if n_jobs is None:  # a worker, ours or a launcher's, already has its share of the machine
+        return 1 if multiprocessing.parent_process() else cpu_count()
+    if not isinstance(n_jobs, int) or n_jobs == 0:
+        raise InputError(f"n_jobs is {n_jobs!r}. Give a number of workers, or -1 for every core.")
+    return n_jobs if n_jobs > 0 else max(1, cpu_count() + 1 + n_jobs)
+
+
+_pools: dict[int, Any] = {}  # kept between calls, since starting workers is slow
+
+
+class _Processes:
+    def __init__(self, count: int) -> None:
+        self.count = count
+
+    @contextmanager
+    def share(self, job: Job) -> Iterator[Callable[[Any], Any]]:
+        from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+
+        if self.count not in _pools:
+            # Only the main process answers Ctrl-C.
+            _pools[self.count] = ProcessPoolExecutor(
+                self.count,
+                timeout=_WORKER_IDLE_SECONDS,
+                initializer=signal.signal,
+                initargs=(signal.SIGINT, signal.SIG_IGN),
+            )
+        with tempfile.TemporaryDirectory(prefix="fairsift-", ignore_cleanup_errors=True) as folder:
+            path = Path(folder, "job")
+            with path.open("wb") as file:
+                cloudpickle.dump(job, file)
+            try:
+                yield partial(_pools[self.count].submit, _run_stored, path)
+            except BrokenProcessPool:
+                del _pools[self.count]
+                raise
+
+
+def stop_workers() -> None:
+    """End the worker processes at once, whatever they are doing."""
+    while _pools:
+        _pools.popitem()[1].shutdown(kill_workers=True)
+
+
+def _run_stored(path: Path, item: Any) -> Any:
+    return _stored_job(path)(item)
+
+
+@lru_cache(maxsize=1)
+def _stored_job(path: Path) -> Job:
+    with path.open("rb") as file:
+        return cloudpickle.load(file)

@@ -1,0 +1,111 @@
+"""A context is a data set and a kind of model. It trains sampled models, and keeps only their counts."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fairsift.arrays import Bools, Counts, Floats, Ints
+from fairsift.data.encoding import TableEncoder
+from fairsift.data.groups import Attribute
+from fairsift.data.splits import assign_folds, cells_of
+from fairsift.limits import MAX_OBSERVED_GROUPS
+from fairsift.metrics import confusion_counts
+from fairsift.models import decisions, encodes_own_input, fit_classifier, take_rows
+from fairsift.seeds import stream
+from fairsift.selection.samplers import Sampler
+
+_BLOCKS = 8  # of test rows, counted apart to show how much the split matters
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the group axis of the counts means."""
+
+    groups: tuple[tuple[str, str], ...]  # attribute, group
+    comparisons: Ints  # (comparison, 2): the positions of a group and of its reference
+    unobserved: int  # groups beyond the largest MAX_OBSERVED_GROUPS, which take no part
+
+
+@dataclass(frozen=True)
+class SampledModel:
+    counts: Counts | None  # (block, group, 4), or None if the model failed
+    error: str | None = None
+
+
+class Context:
+    def __init__(
+        self,
+        estimator: Any,
+        X: Any,
+        y: Bools,
+        attributes: Sequence[Attribute],
+        split: tuple[Ints, Ints],
+        weights: Floats | None = None,
+    ) -> None:
+        train, test = split
+        self._estimator = estimator
+        self._encoder = None if encodes_own_input(estimator) else TableEncoder().fit(take_rows(X, train))
+        # Training rows are encoded as they are drawn, since a sample is small and the data may be large.
+        self._X_train, self._X_test = take_rows(X, train), self._encoded(take_rows(X, test))
+        self._y_train, self._y_test = y[train], y[test]
+        self._train_weights, self._test_weights = (None, None) if weights is None else (weights[train], weights[test])
+
+        cells = cells_of(y, attributes)
+        sizes = np.bincount(cells[train])
+        self._cell_sizes = sizes[sizes > 0]
+        self._rows_by_cell = np.argsort(cells[train], kind="stable")
+        self.layout, observed = _layout(attributes)
+        blocks = assign_folds(cells[test], _BLOCKS, seed=0)
+        self._tallies = [
+            (blocks * len(a.groups) + a.codes[test], len(a.groups), kept)
+            for a, kept in zip(attributes, observed, strict=True)
+        ]
+
+    def train(self, index: int, *, sampler: Sampler, sample_size: int, seed: int, fresh: bool = False) -> SampledModel:
+        """Model number `index`, which depends on nothing but these arguments.
+
+        Fresh models are a separate sequence, for judging a selection on models that it never saw.
+        """
+        rng = stream(seed, "fresh model" if fresh else "sampled model", index)
+        takes = sampler(self._cell_sizes, min(sample_size, len(self._y_train)), rng)
+        starts = np.cumsum(self._cell_sizes) - self._cell_sizes
+        drawn = np.repeat(starts, takes) + rng.integers(np.repeat(self._cell_sizes, takes))
+        rows = rng.permutation(self._rows_by_cell[drawn])
+        weights = None if self._train_weights is None else self._train_weights[rows]
+        try:
+            with warnings.catch_warnings(action="ignore"):  # thirty copies of one convergence warning help no one
+                X = self._encoded(take_rows(self._X_train, rows))
+                model = fit_classifier(
+                    self._estimator, X, self._y_train[rows], seed=int(rng.integers(2**31)), weights=weights
+                )
+                decided = decisions(model, self._X_test)
+        except Exception as error:  # any classifier may fail in any way on an unlucky sample
+            return SampledModel(None, f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}")
+        counts = [
+            confusion_counts(self._y_test, decided, codes, _BLOCKS * size, self._test_weights).reshape(
+                _BLOCKS, size, 4
+            )[:, kept]
+            for codes, size, kept in self._tallies
+        ]
+        return SampledModel(np.concatenate(counts, axis=1))
+
+    def _encoded(self, X: Any) -> Any:
+        return X if self._encoder is None else self._encoder.transform(X)
+
+
+def _layout(attributes: Sequence[Attribute]) -> tuple[Layout, list[list[int]]]:
+    """Kendall's tau costs the square of the observations, and tiny groups add only noise, so there is a limit."""
+    sizes = [np.bincount(a.codes, minlength=len(a.groups)) for a in attributes]
+    others = [(position, code) for position, a in enumerate(attributes) for code in a.others]
+    largest = set(sorted(others, key=lambda pair: -sizes[pair[0]][pair[1]])[:MAX_OBSERVED_GROUPS])
+    groups: list[tuple[str, str]] = []
+    comparisons, observed = [], []
+    for position, attribute in enumerate(attributes):
+        kept = [attribute.reference, *(code for code in attribute.others if (position, code) in largest)]
+        comparisons += [(len(groups) + offset, len(groups)) for offset in range(1, len(kept))]
+        groups += [(attribute.name, attribute.groups[code]) for code in kept]
+        observed.append(kept)
+    return Layout(tuple(groups), np.array(comparisons), len(others) - len(largest)), observed

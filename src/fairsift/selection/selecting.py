@@ -1,0 +1,129 @@
+"""`fairsift.select`: sample models until the rule stops, then group the metrics."""
+
+from collections.abc import Generator, Iterable
+from contextlib import closing
+from dataclasses import fields, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairsift.data.groups import encode_attributes, require_two_groups, sensitive_columns
+from fairsift.data.labels import encode_labels
+from fairsift.data.splits import cells_of, split_rows
+from fairsift.data.values import as_table, as_weights, check_aligned
+from fairsift.errors import InputError, suggestion
+from fairsift.metrics import Metric
+from fairsift.models import check_classifier
+from fairsift.parallel import ordered_map
+from fairsift.progress import tracked
+from fairsift.seeds import as_seed
+from fairsift.selection.context import Context, SampledModel
+from fairsift.selection.grouping import Goal
+from fairsift.selection.method import FEWEST_MODELS, Method, get_method
+from fairsift.selection.observations import Observations, accumulate
+from fairsift.selection.result import Selection
+
+_FAILURES_BEFORE_GIVING_UP = 8
+
+
+def select(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    sensitive_features: Any,
+    pos_label: Any = None,
+    reference: Any = None,
+    sample_weight: Any = None,
+    method: str | Method = "robust",
+    metrics: str | Iterable[str] | None = None,
+    test_size: float = 0.3,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+    **settings: Any,
+) -> Selection:
+    """Find the few metrics that stand for the rest, on this data and this kind of model.
+
+    Args:
+        estimator: A scikit-learn classifier or Pipeline. Columns are encoded and scaled for it,
+            unless it has a step for that.
+        X: The features, of any mix of types.
+        y: The true outcomes.
+        sensitive_features: Each row's group. A DataFrame or dict gives several attributes.
+        pos_label: The favourable label. Required unless the labels are 0/1 or true/false.
+        reference: The group to compare with, or a list or dict of them. By default the largest.
+        sample_weight: Sampling weights, for training and for counting.
+        method: "robust", "base", "proposed", or a `Method`.
+        metrics: "standard", "published", or a list of names. By default the method's own set.
+        test_size: The share of rows on which the sampled models are judged.
+        random_state: The seed. It fixes the result, whatever `n_jobs` is.
+        n_jobs: Worker processes. By default every core, if the models are slow enough to gain from it.
+        **settings: Changes to the method, such as `threshold=0.6` or `pinned=["disparate_impact"]`.
+    """
+    known = [field.name for field in fields(Method)]
+    for key in settings.keys() - known:
+        raise InputError(f"select has no argument {key!r}. {suggestion(key, known)}")
+    chosen = replace(get_method(method), **settings)
+    check_classifier(estimator)
+    sensitive = sensitive_columns(sensitive_features)
+    check_aligned(
+        X=X, y=y, sample_weight=sample_weight, **{f"sensitive feature {n!r}": c for n, c in sensitive.items()}
+    )
+    (favored,), _ = encode_labels({"y": y}, pos_label)
+    if favored.all() or not favored.any():
+        raise InputError("y holds only one outcome. A model needs both.")
+    attributes = encode_attributes(sensitive, reference)
+    require_two_groups(attributes)
+    seed = as_seed(random_state)
+    split = split_rows(cells_of(favored, attributes), test_size, seed)
+    rows = X if isinstance(X, pd.DataFrame | np.ndarray) else as_table(X)
+    context = Context(estimator, rows, favored, attributes, split, as_weights(sample_weight))
+    return select_in(context, chosen, chosen.metrics(metrics), seed, n_jobs)
+
+
+def select_in(
+    context: Context, method: Method, metrics: tuple[Metric, ...], seed: int, n_jobs: int | None = None
+) -> Selection:
+    with closing(sample_models(context, method, seed, method.max_models, n_jobs)) as models:
+        shown = tracked(models, "Sampling models", method.max_models)
+        return sift(accumulate(shown, context.layout, metrics), method, seed)
+
+
+def sample_models(
+    context: Context, method: Method, seed: int, count: int, n_jobs: int | None = None, *, fresh: bool = False
+) -> Generator[SampledModel, None, None]:
+    train = partial(
+        context.train, sampler=method.part("sampler"), sample_size=method.sample_size, seed=seed, fresh=fresh
+    )
+    return ordered_map(train, range(count), n_jobs, may_stop=True)
+
+
+def sift(history: Iterable[Observations], method: Method, seed: int) -> Selection:
+    """Go through the observations as they grow, whether live or replayed, and group where the rule stops."""
+    trace, reason = [], None
+    for observations in history:
+        goal = Goal(observations.names, method.threshold, tuple(method.pinned), seed)
+        n_models = len(observations.models)
+        if observations.n_usable >= min(method.min_models, method.max_models):
+            check = method.part("stopping")(observations, method, goal)
+            trace.append({"models": n_models, **check.trace})
+            reason = check.reason
+        is_hopeless = not observations.n_usable and n_models >= _FAILURES_BEFORE_GIVING_UP
+        if reason or is_hopeless or n_models >= method.max_models:
+            break
+    if observations.n_usable < FEWEST_MODELS:
+        raise InputError(
+            f"{len(observations.errors)} of {n_models} sampled models failed, the first with: "
+            f"{observations.errors[0]}. Check the model's settings, or raise method.sample_size."
+        )
+    correlations = method.correlate(observations)
+    return Selection(
+        method=method,
+        observations=observations,
+        correlations=correlations,
+        owners=method.part("grouping")(correlations, goal),
+        stop_reason=reason or f"the cap of {method.max_models} models was reached before the rule was met",
+        steps=tuple(trace),
+    )
