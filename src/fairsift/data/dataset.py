@@ -35,6 +35,7 @@ class Dataset:
     rules: tuple[GroupRule, ...]
     attributes: tuple[Attribute, ...]  # one for each rule
     preparation: Preparation
+    row_numbers: Ints  # in the source, from 1, before any row was dropped
     weights: Floats | None = None
     scan_rules: tuple[GroupRule, ...] = ()  # further attributes that the bias scan should try
 
@@ -56,6 +57,7 @@ class Dataset:
             self,
             table=self.table.iloc[rows].reset_index(drop=True),
             y=self.y[rows],
+            row_numbers=self.row_numbers[rows],
             attributes=tuple(attribute.take(rows) for attribute in self.attributes),
             weights=None if self.weights is None else self.weights[rows],
         )
@@ -83,11 +85,9 @@ def build_dataset(
     scan_rules: tuple[GroupRule, ...] = (),
 ) -> Dataset:
     """Encode a clean table. `sensitive` maps each rule to its reference group, or to None."""
-    table = table.reset_index(drop=True)
+    row_numbers, table = table.index.to_numpy() + 1, table.reset_index(drop=True)
     (y,), labels = encode_labels({repr(target): table[target]}, favorable, "dataset.favorable")
-    attributes = tuple(
-        encode_attribute(rule.column, rule.apply(table), ref) for rule, ref in sensitive.items()
-    )
+    attributes = tuple(encode_attribute(rule.column, rule.apply(table), ref) for rule, ref in sensitive.items())
     require_two_groups(attributes)
     columns = list(dict.fromkeys([*features, *(rule.column for rule in sensitive)]))
     return Dataset(
@@ -100,6 +100,7 @@ def build_dataset(
         tuple(sensitive),
         attributes,
         preparation,
+        row_numbers,
         weights,
         scan_rules,
     )

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fairsift.arrays import Floats, Ints
 from fairsift.data.labels import label_key
-from fairsift.data.values import factorize
+from fairsift.data.values import as_table, column_kind, factorize
 from fairsift.errors import InputError, listing
 from fairsift.limits import MAX_CATEGORIES, MAX_ENCODED_COLUMNS
 
@@ -75,25 +75,6 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 encoded[:, start] = (np.where(missing, median, numbers) - mean) / spread
                 encoded[:, start + 1 : stop] = missing[:, None]
         return encoded
-
-
-def as_table(X: Any) -> pd.DataFrame:
-    """Features as a DataFrame whose column names are distinct strings."""
-    if hasattr(X, "toarray"):
-        X = X.toarray()
-    table = (X if isinstance(X, pd.DataFrame) else pd.DataFrame(X)).infer_objects().rename(columns=str)
-    if table.columns.has_duplicates:
-        repeated = table.columns[table.columns.duplicated()]
-        raise InputError(f"X has more than one column named {listing(repeated)}. Rename or drop the extras.")
-    return table
-
-
-def column_kind(column: pd.Series) -> str:
-    if pd.api.types.is_datetime64_any_dtype(column):
-        return "date"
-    if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
-        return "number"
-    return "category"
 
 
 def _as_numbers(column: pd.Series, kind: str) -> Floats:

@@ -55,9 +55,7 @@ def sensitive_columns(sensitive_features: Any) -> dict[str, Any]:
             name = getattr(sensitive_features, "name", None)
             named = [("sensitive_feature" if name is None else str(name), sensitive_features)]
     else:
-        raise InputError(
-            f"sensitive_features is {sensitive_features!r}. Give each row's group, such as df['sex']."
-        )
+        raise InputError(f"sensitive_features is {sensitive_features!r}. Give each row's group, such as df['sex'].")
     columns = {name: as_column(column, f"sensitive feature {name!r}") for name, column in named}
     if len(columns) < len(named):
         raise InputError("sensitive_features has two columns of the same name. Rename or drop one.")
@@ -67,11 +65,8 @@ def sensitive_columns(sensitive_features: Any) -> dict[str, Any]:
     return columns
 
 
-def encode_attributes(
-    sensitive_features: Any, reference: Any = None, frequencies: Ints | None = None
-) -> tuple[Attribute, ...]:
-    """Encode every sensitive column. `reference` is one value, a list in their order, or a dict by name."""
-    columns = sensitive_columns(sensitive_features)
+def match_references(columns: list[str], reference: Any) -> list[Any]:
+    """Each attribute's reference group, or None where the user gave none."""
     if isinstance(reference, Mapping):
         for name in reference:
             if str(name) not in columns:
@@ -87,15 +82,22 @@ def encode_attributes(
             f"There are {len(columns)} sensitive attributes and {len(references)} reference groups. "
             "Give one reference for each attribute, in the same order."
         )
+    return references
+
+
+def encode_attributes(
+    sensitive_features: Any, reference: Any = None, frequencies: Ints | None = None
+) -> tuple[Attribute, ...]:
+    """Encode every sensitive column. `reference` is one value, a list in their order, or a dict by name."""
+    columns = sensitive_columns(sensitive_features)
+    references = match_references(list(columns), reference)
     return tuple(
         encode_attribute(name, column, group, frequencies)
         for (name, column), group in zip(columns.items(), references, strict=True)
     )
 
 
-def encode_attribute(
-    name: str, values: Any, reference: Any = None, frequencies: Ints | None = None
-) -> Attribute:
+def encode_attribute(name: str, values: Any, reference: Any = None, frequencies: Ints | None = None) -> Attribute:
     """Encode one column. The result does not depend on the order of the rows."""
     codes, found = factorize(values, frequencies)
     if len(found) > MAX_GROUPS:

@@ -51,9 +51,7 @@ def encode_labels(
         )
     is_binary = found.keys() <= {"0", "1"}
     if favorable is None and not is_binary:
-        raise InputError(
-            f"The values of {names} are {listing(found.values())}. Set {argument} to the favourable one."
-        )
+        raise InputError(f"The values of {names} are {listing(found.values())}. Set {argument} to the favourable one.")
     wanted = "1" if favorable is None else label_key(favorable)
     if is_binary:
         kind = bool if isinstance(next(iter(found.values())), bool) else int
@@ -63,9 +61,7 @@ def encode_labels(
             f"{argument} is {str(favorable)!r}, but the values of {names} are {listing(found.values())}. "
             "Set it to the favourable one."
         )
-    encoded = [
-        np.array([label_key(value) == wanted for value in values])[codes] for codes, values in factorized
-    ]
+    encoded = [np.array([label_key(value) == wanted for value in values])[codes] for codes, values in factorized]
     other = next((value for key, value in found.items() if key != wanted), None)
     return encoded, Labels(found[wanted], other)
 

@@ -63,9 +63,7 @@ def _bank(path: Path) -> Dataset:
 
 def _compas(path: Path) -> Dataset:
     # The file names real people, so only these columns are ever read.
-    table = pd.read_csv(
-        path, usecols=[*_COMPAS_FEATURES, "days_b_screening_arrest", "is_recid", "two_year_recid"]
-    )
+    table = pd.read_csv(path, usecols=[*_COMPAS_FEATURES, "days_b_screening_arrest", "is_recid", "two_year_recid"])
     kept = (
         table["days_b_screening_arrest"].between(-30, 30)
         & (table["is_recid"] != -1)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairsift.arrays import Ints
-from fairsift.errors import InputError
+from fairsift.errors import InputError, listing
 
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 
@@ -63,23 +63,38 @@ def as_column(values: Any, argument: str) -> Any:
 def check_aligned(**arguments: Any) -> None:
     """Refuse arguments whose rows cannot safely be paired by position. None is passed over."""
     given = {name: value for name, value in arguments.items() if value is not None}
-    lengths = {
-        name: np.shape(value)[0] if hasattr(value, "shape") else len(value) for name, value in given.items()
-    }
+    lengths = {name: np.shape(value)[0] if hasattr(value, "shape") else len(value) for name, value in given.items()}
     if len(set(lengths.values())) > 1:
         found = ", ".join(f"{name} has {length:,}" for name, length in lengths.items())
         raise InputError(f"The numbers of rows differ: {found}. Give one entry for each row in all of them.")
     if 0 in lengths.values():
         raise InputError(f"There are no rows in {', '.join(lengths)}. Give at least one.")
-    indexed = [
-        (name, value.index) for name, value in given.items() if isinstance(value, pd.Series | pd.DataFrame)
-    ]
+    indexed = [(name, value.index) for name, value in given.items() if isinstance(value, pd.Series | pd.DataFrame)]
     for name, index in indexed[1:]:
         if not index.equals(indexed[0][1]):
             raise InputError(
                 f"{indexed[0][0]} and {name} have different indexes, so pairing their rows by position could "
                 "mix people up. Align them with .loc or .reindex, or pass .to_numpy() if the order is right."
             )
+
+
+def as_table(X: Any) -> pd.DataFrame:
+    """Features as a DataFrame whose column names are distinct strings."""
+    if hasattr(X, "toarray"):
+        X = X.toarray()
+    table = (X if isinstance(X, pd.DataFrame) else pd.DataFrame(X)).infer_objects().rename(columns=str)
+    if table.columns.has_duplicates:
+        repeated = table.columns[table.columns.duplicated()]
+        raise InputError(f"X has more than one column named {listing(repeated)}. Rename or drop the extras.")
+    return table
+
+
+def column_kind(column: pd.Series) -> str:
+    if pd.api.types.is_datetime64_any_dtype(column):
+        return "date"
+    if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
+        return "number"
+    return "category"
 
 
 def as_weights(sample_weight: Any, argument: str = "sample_weight") -> Any:

@@ -1,0 +1,51 @@
+"""Excel and OpenDocument workbooks. Cells become text, so that they are typed just as a CSV file's are."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook
+
+from fairsift.data.files.header import HEADER_SEARCH_ROWS, find_header
+from fairsift.data.files.source import TableSource, unreadable
+from fairsift.data.files.spec import ReadOptions
+from fairsift.errors import InputError, listing, suggestion
+
+
+class Spreadsheet(TableSource):
+    def __init__(self, path: Path, wanted: list[str], options: ReadOptions) -> None:
+        try:
+            with path.open("rb") as file:
+                book = CalamineWorkbook.from_filelike(file)
+            if options.sheet is not None and str(options.sheet) not in book.sheet_names:
+                raise InputError(f"dataset.sheet is {options.sheet!r}. {suggestion(options.sheet, book.sheet_names)}")
+            names = book.sheet_names if options.sheet is None else [str(options.sheet)]
+            sheets = {name: book.get_sheet_by_name(name) for name in names}
+        except CalamineError as error:
+            raise unreadable(path, error) from error
+        fits = {name: find_header(sheet.to_python(nrows=HEADER_SEARCH_ROWS), wanted) for name, sheet in sheets.items()}
+        complete = [name for name, (fit, _) in fits.items() if fit[0] == 2 * len(set(wanted))]
+        if len(complete) > 1:
+            raise InputError(f"The sheets {listing(complete)} all hold these columns. Set dataset.sheet to one.")
+        chosen = max(fits, key=lambda name: fits[name][0])
+        rows = sheets[chosen].to_python()[fits[chosen][1] :]
+        if not rows:
+            raise InputError(f"{path} is empty. Give a workbook with a header and rows.")
+        self._rows = rows[1:]
+        super().__init__(path, rows[0], len(self._rows), options.decimal or ".")
+
+    def _batches(self, part: Any, columns: list[str], skipped: Counter[str]) -> Iterator[pa.Table]:
+        positions = {name: self.columns.index(name) for name in columns}
+        yield pa.table(
+            {name: pa.array([_text(row[at]) for row in self._rows], pa.string()) for name, at in positions.items()}
+        )
+
+
+def _text(cell: Any) -> str:
+    text = str(cell)
+    if not isinstance(cell, float):
+        return text
+    # A fourth decimal keeps 1.234 from being read as thousands under `decimal=","`.
+    return f"{text}0" if text[-4:-3] == "." else text.removesuffix(".0")

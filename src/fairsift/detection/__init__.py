@@ -1,0 +1,9 @@
+"""Is the model unfair, and to whom: the audit, the bias scan, impact ratios and the gate."""
+
+from fairsift.detection.auditing import AuditSettings, audit, audit_outcomes
+from fairsift.detection.findings import Finding
+from fairsift.detection.gate import Breach
+from fairsift.detection.result import Audit
+from fairsift.detection.scanning import Scan, scan
+
+__all__ = ["Audit", "AuditSettings", "Breach", "Finding", "Scan", "audit", "audit_outcomes", "scan"]

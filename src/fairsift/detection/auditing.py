@@ -1,0 +1,189 @@
+"""`fairsift.audit`: every group's rates and gaps, with intervals."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairsift.data.groups import Attribute, encode_attributes, require_two_groups, sensitive_columns
+from fairsift.data.labels import encode_labels
+from fairsift.data.outcomes import Outcomes
+from fairsift.data.values import as_column, as_table, as_weights, check_aligned
+from fairsift.detection.consistency import measure_consistency
+from fairsift.detection.counting import count_groups, with_intersections
+from fairsift.detection.gate import parse_bounds
+from fairsift.detection.result import Audit
+from fairsift.detection.scores import measure_scores
+from fairsift.detection.tables import (
+    EVALUATION_COLUMNS,
+    METRIC_COLUMNS,
+    OVERALL,
+    Estimator,
+    evaluation_names,
+    group_table,
+)
+from fairsift.errors import InputError
+from fairsift.metrics import METRICS, resolve_metrics
+from fairsift.seeds import as_seed
+
+_MOST_RESAMPLES = 1_000_000
+
+
+@dataclass(frozen=True)
+class AuditSettings:
+    metrics: str | Iterable[str] = "standard"
+    intersections: bool = True
+    confidence: float = 0.95
+    n_resamples: int = 1000
+    tolerance: Mapping[str, Any] | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        resolve_metrics(self.metrics)
+        parse_bounds(self.tolerance, "tolerance", METRICS)
+        if not isinstance(self.confidence, float) or not 0.5 < self.confidence < 1:
+            raise InputError(f"confidence is {self.confidence!r}. Give a share above 0.5 and below 1, such as 0.95.")
+        if not isinstance(self.n_resamples, int) or not 100 <= self.n_resamples <= _MOST_RESAMPLES:
+            raise InputError(
+                f"n_resamples is {self.n_resamples!r}. Give a whole number from 100 to {_MOST_RESAMPLES:,}."
+            )
+
+    @property
+    def tolerances(self) -> dict[str, tuple[float, float]]:
+        defaults = {name: metric.tolerance for name, metric in METRICS.items()}
+        return defaults | parse_bounds(self.tolerance, "tolerance", METRICS)
+
+
+def audit(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    sensitive_features: Any,
+    pos_label: Any = None,
+    reference: Any = None,
+    sample_weight: Any = None,
+    y_score: Any = None,
+    X: Any = None,
+    metrics: str | Iterable[str] = "standard",
+    intersections: bool = True,
+    confidence: float = 0.95,
+    n_resamples: int = 1000,
+    tolerance: Mapping[str, Any] | None = None,
+    random_state: Any = 0,
+) -> Audit:
+    """Compare every group's decisions with the reference group's.
+
+    Args:
+        y_true: The true outcomes, or None to get only the metrics that need none.
+        y_pred: The decisions, in the same two labels.
+        sensitive_features: Each row's group. A DataFrame or dict gives several attributes.
+        pos_label: The favourable label. Required unless the labels are 0/1 or true/false.
+        reference: The group to compare with, or a list or dict of them. By default the largest.
+        sample_weight: Sampling weights. Their unit does not matter.
+        y_score: Scores, higher for the favourable label. Adds ROC-AUC and impact ratios for scores.
+        X: The features. Adds consistency.
+        metrics: "standard", "published", or a list of metric names.
+        intersections: Whether to audit combinations of the attributes too.
+        confidence: The level of the intervals.
+        n_resamples: The number of draws behind each interval.
+        tolerance: Ranges that count as fair, by metric, in place of -0.1 to 0.1 and 0.8 to 1.25.
+        random_state: The seed of the draws.
+    """
+    if not isinstance(metrics, str):
+        metrics = list(metrics)
+    settings = AuditSettings(metrics, intersections, confidence, n_resamples, tolerance, as_seed(random_state))
+    outcomes = encode_outcomes(y_true, y_pred, sensitive_features, pos_label, reference, sample_weight, y_score, X)
+    return audit_outcomes(outcomes, settings, features=None if X is None else as_table(X))
+
+
+def encode_outcomes(
+    y_true: Any,
+    y_pred: Any,
+    sensitive_features: Any,
+    pos_label: Any,
+    reference: Any,
+    sample_weight: Any = None,
+    y_score: Any = None,
+    X: Any = None,
+) -> Outcomes:
+    """Check and encode the library's arguments."""
+    given = {"y_true": y_true, "y_pred": y_pred, "sample_weight": sample_weight, "y_score": y_score}
+    columns = {name: as_column(value, name) for name, value in given.items() if value is not None or name == "y_pred"}
+    sensitive = sensitive_columns(sensitive_features)
+    check_aligned(**columns, **{f"sensitive feature {name!r}": column for name, column in sensitive.items()}, X=X)
+    encoded, labels = encode_labels(
+        {name: columns[name] for name in ("y_true", "y_pred") if name in columns}, pos_label
+    )
+    scores = None
+    if y_score is not None:
+        scores = pd.to_numeric(pd.Series(columns["y_score"]), errors="coerce").to_numpy(float, na_value=np.nan)
+        if missing := int(np.isnan(scores).sum()):
+            raise InputError(f"y_score is not a number in {missing:,} rows. Give every row a score.")
+    return Outcomes(
+        y_true=None if y_true is None else encoded[0],
+        y_pred=encoded[-1],
+        attributes=encode_attributes(sensitive, reference),
+        labels=labels,
+        scores=scores,
+        weights=as_weights(sample_weight),
+    )
+
+
+def audit_outcomes(
+    outcomes: Outcomes,
+    settings: AuditSettings,
+    *,
+    features: pd.DataFrame | None = None,
+    scored: Outcomes | None = None,
+) -> Audit:
+    """Audit encoded rows. `scored` stands in for them where scores are needed, if they are a tally."""
+    require_two_groups(outcomes.attributes)
+    has_labels = outcomes.y_true is not None
+    metrics = [metric for metric in resolve_metrics(settings.metrics) if has_labels or not metric.needs_labels]
+    if not metrics:
+        raise InputError("Every metric asked for needs the true outcomes. Give them, or ask for 'standard'.")
+
+    def attributes_of(rows: Outcomes) -> list[Attribute]:
+        return with_intersections(rows) if settings.intersections else list(rows.attributes)
+
+    attributes = attributes_of(outcomes)
+    counted = [
+        count_groups(outcomes, attribute, is_intersection=position >= len(outcomes.attributes))
+        for position, attribute in enumerate(attributes)
+    ]
+    sums = {part: getattr(counted[0], part).sum(axis=0, keepdims=True) for part in ("rows", "counts", "squares")}
+    overall = replace(counted[0], name=OVERALL, groups=(OVERALL,), reference=0, **sums)
+
+    estimator, tolerances = (
+        Estimator(settings.confidence, settings.n_resamples, settings.seed),
+        settings.tolerances,
+    )
+    fairness, evaluation = [], []
+    for attribute in (overall, *counted):
+        gaps, rates = estimator.records(attribute, metrics, evaluation_names(has_labels), tolerances)
+        fairness += gaps
+        evaluation += rates
+
+    scores = None
+    if scored is not None and scored is not outcomes:
+        scores = measure_scores(scored, attributes_of(scored), settings.confidence)
+    elif outcomes.scores is not None:
+        scores = measure_scores(outcomes, attributes, settings.confidence)
+    consistency = None
+    if features is not None and not features.columns.empty:
+        consistency = measure_consistency(features, outcomes.y_pred, outcomes.weights, settings.seed)
+    return Audit(
+        groups=group_table(counted, has_labels),
+        metrics=pd.DataFrame(fairness, columns=METRIC_COLUMNS),
+        evaluation=pd.DataFrame(evaluation + (scores.auc if scores else []), columns=EVALUATION_COLUMNS),
+        counts=tuple(counted),
+        labels=outcomes.labels,
+        has_labels=has_labels,
+        is_weighted=outcomes.weights is not None,
+        confidence=settings.confidence,
+        tolerances=tolerances,
+        scores=scores,
+        consistency=consistency,
+    )

@@ -1,0 +1,100 @@
+"""`fairsift.scan`: where bias might lie, in the data and in a model's decisions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from fairsift.arrays import Bools
+from fairsift.data.groups import Attribute
+from fairsift.data.outcomes import Outcomes
+from fairsift.data.rules import GroupRule
+from fairsift.data.values import as_table
+from fairsift.detection import describing
+from fairsift.detection.auditing import encode_outcomes
+from fairsift.detection.candidates import rank_candidates
+from fairsift.detection.proxies import STRONG_PROXY, find_proxies
+from fairsift.results import Result
+from fairsift.seeds import as_seed
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Scan(Result):
+    """What `fairsift.scan` found.
+
+    Attributes:
+        distributions: column, value, n, share, favorable_rate, for the columns with few values.
+        correlations: column, value, spearman, p_value, n. A category has a row for each of its values.
+        densities: column, outcome, x, density, for the continuous columns most tied to the outcome.
+        candidates: the four headline metrics for each candidate attribute's worst group, ranked.
+        proxies: attribute, feature, auc. The feature "(all features)" is a model on all of them.
+    """
+
+    distributions: pd.DataFrame
+    correlations: pd.DataFrame
+    densities: pd.DataFrame
+    candidates: pd.DataFrame
+    proxies: pd.DataFrame
+
+    @property
+    def verdict(self) -> str:
+        sentences = []
+        for attribute, rows in self.proxies.groupby("attribute", sort=False):
+            together, best = rows.iloc[0], rows.iloc[1]
+            if max(together["auc"], best["auc"]) >= STRONG_PROXY:
+                sentences.append(
+                    f"The other features reveal {attribute} (ROC-AUC {together['auc']:.2f}), "
+                    f"{best['feature']} most of all ({best['auc']:.2f} on its own)."
+                )
+        if self.proxies["auc"].isna().all():
+            return "There are too few rows or features to look for proxies."
+        return " ".join(sentences) or "No feature stands in strongly for a sensitive attribute."
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        names = ("distributions", "correlations", "candidates", "proxies")
+        return {name: getattr(self, name) for name in names}
+
+
+def scan(
+    X: Any,
+    y_true: Any,
+    y_pred: Any = None,
+    *,
+    sensitive_features: Any,
+    pos_label: Any = None,
+    reference: Any = None,
+    sample_weight: Any = None,
+    random_state: Any = 0,
+) -> Scan:
+    """Describe the data, find proxies, and if `y_pred` is given, rank every candidate attribute by its gaps.
+
+    The arguments are those of `fairsift.audit`. Weights count in the ranking; the rest describes the rows.
+    """
+    decided = y_true if y_pred is None else y_pred
+    outcomes = encode_outcomes(y_true, decided, sensitive_features, pos_label, reference, sample_weight, X=X)
+    features, seed = as_table(X).reset_index(drop=True), as_seed(random_state)
+    y = outcomes.y_pred if outcomes.y_true is None else outcomes.y_true
+    return scan_rows(features, y, outcomes.attributes, (), None if y_pred is None else (features, outcomes), seed)
+
+
+def scan_rows(
+    features: pd.DataFrame,
+    y: Bools,
+    attributes: Sequence[Attribute],
+    rules: Sequence[GroupRule],
+    decided: tuple[pd.DataFrame, Outcomes] | None,
+    seed: int,
+) -> Scan:
+    """Describe all rows, and rank the attributes on the `decided` ones, which may be only the test rows."""
+    groups = {a.name: pd.Series(a.values(), index=features.index) for a in attributes}
+    table = pd.DataFrame(groups | dict(features.items()))
+    banded = {rule.column: rule.apply(features) for rule in rules}
+    correlations = describing.correlations(table, y)
+    return Scan(
+        distributions=describing.distributions(pd.DataFrame(dict(table.items()) | groups | banded), y),
+        correlations=correlations,
+        densities=describing.densities(table, y, correlations),
+        candidates=rank_candidates(decided, rules, seed),
+        proxies=find_proxies(features, attributes, seed),
+    )
