@@ -1,5 +1,7 @@
 """Names for the array types used throughout."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,4 +9,4 @@ Bools = NDArray[np.bool_]
 Ints = NDArray[np.integer]
 Floats = NDArray[np.floating]
 # Shaped (..., 4), in the order TP, FP, FN, TN. Whole numbers unless the rows are weighted.
-Counts = NDArray[np.number]
+Counts = NDArray[Any]

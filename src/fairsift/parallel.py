@@ -44,7 +44,8 @@ class Job:
 
 
 class Workers(Protocol):
-    count: int
+    @property
+    def count(self) -> int: ...
 
     def share(self, job: Job) -> AbstractContextManager[Callable[[Any], Any]]:
         """Yield a function that submits one item and returns its future."""

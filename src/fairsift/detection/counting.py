@@ -43,7 +43,8 @@ def count_groups(outcomes: Outcomes, attribute: Attribute, *, is_intersection: b
     def summed(amounts: np.ndarray | None) -> Counts:
         return confusion_counts(y_true, outcomes.y_pred, attribute.codes, len(attribute.groups), amounts)
 
-    rows = counts = squares = summed(outcomes.frequencies).astype(np.int64)
+    rows: Counts = summed(outcomes.frequencies).astype(np.int64)
+    counts = squares = rows
     if outcomes.weights is not None:
         counts = summed(outcomes.weights)
         squares = summed(outcomes.weights**2 if outcomes.squares is None else outcomes.squares)

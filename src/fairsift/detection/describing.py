@@ -1,5 +1,7 @@
 """The data before any model: distributions, rank correlations with the outcome, and densities."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -35,7 +37,7 @@ def distributions(table: pd.DataFrame, y: Bools) -> pd.DataFrame:
 
 def correlations(table: pd.DataFrame, y: Bools) -> pd.DataFrame:
     """Spearman's correlation with the favourable outcome, strongest first."""
-    records = []
+    records: list[tuple[Any, ...]] = []
     for name, column in table.items():
         if column_kind(column) != "category":
             known = column.notna().to_numpy()

@@ -17,7 +17,7 @@ SMALL_GROUP = 30
 
 # Each rate in words, from the gap that a decision maker should hear about first.
 _PHRASES = {
-    rates.selection_rate: "get the favourable decision",
+    rates.selection_rate: "get the favourable decision (\u201c{label}\u201d)",
     rates.true_positive_rate: "of the qualified are accepted",
     rates.false_negative_rate: "of the qualified are refused",
     rates.false_positive_rate: "of the unqualified are accepted",
@@ -52,9 +52,10 @@ def find_all(audit: "Audit") -> list[Finding]:
     comparisons: dict[tuple[str, str], list[Any]] = {}
     for row in audit.metrics.itertuples():
         comparisons.setdefault((row.attribute, row.group), []).append(row)
-    ranked, undefined = [], []
+    ranked: list[tuple[Any, Finding]] = []
+    undefined = []
     for (name, group), rows in comparisons.items():
-        ranked += _gaps(attributes[name], rows, audit.confidence)
+        ranked += _gaps(attributes[name], rows, audit)
         if unknown := [row for row in rows if row.status == UNDEFINED]:
             text = (
                 f"For {name} = {group}, {len(unknown)} of the metrics cannot be computed, because "
@@ -65,7 +66,7 @@ def find_all(audit: "Audit") -> list[Finding]:
     return [*_one_decision(audit), *gaps, *undefined, *_remarks(audit)]
 
 
-def _gaps(attribute: GroupCounts, rows: list[Any], confidence: float) -> Iterator[tuple[tuple[Any, ...], Finding]]:
+def _gaps(attribute: GroupCounts, rows: list[Any], audit: "Audit") -> Iterator[tuple[tuple[Any, ...], Finding]]:
     stories: dict[Any, list[Any]] = {}
     for row in rows:
         if row.status in FAILING:
@@ -81,16 +82,17 @@ def _gaps(attribute: GroupCounts, rows: list[Any], confidence: float) -> Iterato
         order = list(_PHRASES).index(story) if story else len(_PHRASES)
         size = abs(row.value - metric.ideal)
         rank = (row.status != FAILS, not is_real, attribute.is_intersection, order, metric.is_ratio, -size)
-        yield rank, _gap_finding(attribute, row, metric, is_real, confidence)
+        yield rank, _gap_finding(attribute, row, metric, is_real, audit)
 
 
-def _gap_finding(attribute: GroupCounts, row: Any, metric: Metric, is_real: bool, confidence: float) -> Finding:
+def _gap_finding(attribute: GroupCounts, row: Any, metric: Metric, is_real: bool, audit: "Audit") -> Finding:
     sides = [(row.group, attribute.groups.index(row.group)), (row.reference, attribute.reference)]
     if metric.direction * (row.value - metric.ideal) > 0:
         sides.reverse()
     (worse, worse_code), (better, better_code) = sides
     shares = " and ".join(
-        f"{rate(attribute.counts[worse_code]):.1%} {_PHRASES[rate]}, against {rate(attribute.counts[better_code]):.1%}"
+        f"{rate(attribute.counts[worse_code]):.1%} {_PHRASES[rate].format(label=audit.labels.favorable)}, "
+        f"against {rate(attribute.counts[better_code]):.1%}"
         for rate in metric.rates
     )
     if not metric.direction:
@@ -106,7 +108,7 @@ def _gap_finding(attribute: GroupCounts, row: Any, metric: Metric, is_real: bool
     text = (
         f"By {attribute.name}, \u201c{worse}\u201d {relation} \u201c{better}\u201d: {shares} "
         f"({metric.name} {row.value:.3f}, "
-        f"{confidence:.0%} interval {row.low:.3f} to {row.high:.3f}). {certainty}"
+        f"{audit.confidence:.0%} interval {row.low:.3f} to {row.high:.3f}). {certainty}"
     )
     code = "gap" if row.status == FAILS else "possible_gap"
     return Finding(code, text, attribute.name, row.group, metric.name, worse if metric.direction else None)

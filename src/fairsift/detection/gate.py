@@ -39,7 +39,7 @@ def parse_bounds(given: Any, argument: str, known: Collection[str]) -> dict[str,
         if name not in known:
             raise InputError(f"{argument} cannot bound {name!r}. {suggestion(name, known)}")
         try:
-            low, high = () if isinstance(pair, str) else pair
+            low, high = [pair] if isinstance(pair, str) else pair
             low, high = -math.inf if low is None else float(low), math.inf if high is None else float(high)
         except (TypeError, ValueError):
             low = high = math.nan

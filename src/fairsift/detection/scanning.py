@@ -48,8 +48,13 @@ class Scan(Result):
                     f"{best['feature']} most of all ({best['auc']:.2f} on its own)."
                 )
         if self.proxies["auc"].isna().all():
-            return "There are too few rows or features to look for proxies."
-        return " ".join(sentences) or "No feature stands in strongly for a sensitive attribute."
+            sentences.append("There are too few rows or features to look for proxies.")
+        elif not sentences:
+            sentences.append("No feature stands in strongly for a sensitive attribute.")
+        sensitive = self.candidates[self.candidates["is_sensitive"].astype(bool)]
+        if len(sensitive) > 1 and sensitive["evidence"].iloc[0] > 0:
+            sentences.append(f"Of the sensitive attributes, {sensitive['attribute'].iloc[0]} shows the clearest gap.")
+        return " ".join(sentences)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         names = ("distributions", "correlations", "candidates", "proxies")

@@ -46,11 +46,11 @@ def measure_scores(outcomes: Outcomes, attributes: Sequence[Attribute], confiden
 
     y_true = outcomes.y_true[rows]
     everyone = Attribute(OVERALL, (OVERALL,), np.zeros(len(rows), dtype=np.int8), 0, reference_given=False)
-    records, curves = [], []
+    records, curves = list[Record](), list[Record]()
     for position, attribute in enumerate([everyone, *attributes]):
         sizes = np.bincount(attribute.codes, minlength=len(attribute.groups))
         members = np.split(np.argsort(attribute.codes, kind="stable"), sizes.cumsum()[:-1])
-        drawn = np.argsort(-sizes)[:_CURVES_PER_ATTRIBUTE] if position <= len(outcomes.attributes) else []
+        drawn = np.argsort(-sizes)[: _CURVES_PER_ATTRIBUTE if position <= len(outcomes.attributes) else 0]
         for code, (group, own) in enumerate(zip(attribute.groups, members, strict=True)):
             counts = counts_by_cut(y_true[own], scores[own], weights[own])[1]
             auc = area_under_roc(counts)

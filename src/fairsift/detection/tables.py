@@ -64,7 +64,7 @@ class Estimator:
         tolerances: Mapping[str, tuple[float, float]],
     ) -> tuple[list[Record], list[Record]]:
         """Rows for the fairness table and for the evaluation table."""
-        fairness, rates = [], []
+        fairness, rates = list[Record](), list[Record]()
         batches = self._draws(attribute)
         _, reference_draws = next(batches)
         rates += self._rates(attribute, [attribute.reference], reference_draws, evaluation)

@@ -51,7 +51,8 @@ class Context:
         # Training rows are encoded as they are drawn, since a sample is small and the data may be large.
         self._X_train, self._X_test = take_rows(X, train), self._encoded(take_rows(X, test))
         self._y_train, self._y_test = y[train], y[test]
-        self._train_weights, self._test_weights = (None, None) if weights is None else (weights[train], weights[test])
+        self._train_weights = None if weights is None else weights[train]
+        self._test_weights = None if weights is None else weights[test]
 
         cells = cells_of(y, attributes)
         sizes = np.bincount(cells[train])

@@ -22,7 +22,7 @@ _PARTS: dict[str, Mapping[str, Any]] = {
     "mad_scale": MAD_SCALES,
     "mad_average": MAD_AVERAGES,
 }
-_RANGES = {
+_RANGES: dict[str, tuple[Any, float, float]] = {
     "threshold": (Real, 0, 1),
     "margin": (Real, 0, 10),
     "max_mad": (Real, 0, 1e9),

@@ -88,9 +88,9 @@ class Selection(Result):
     @property
     def flagged(self) -> dict[str, str]:
         """The metrics that stand alone because they could not be correlated, and why."""
-        never = np.isnan(self.observations.values).all(axis=(0, 1))
+        defined = (~np.isnan(self.observations.values)).sum(axis=(0, 1))
         return {
-            self.observations.names[metric]: "never defined" if never[metric] else "constant"
+            self.observations.names[metric]: "constant" if defined[metric] else "never defined"
             for metric in np.flatnonzero(np.isnan(self.correlations.signed.diagonal()))
         }
 

@@ -102,7 +102,9 @@ class DelimitedFile(TableSource):
                         block_size=_BLOCK_BYTES,
                         use_threads=False,  # with threads, a faulty row has no number
                     ),
-                    pyarrow.csv.ParseOptions(self.separator, newlines_in_values=True, invalid_row_handler=on_misfit),
+                    pyarrow.csv.ParseOptions(
+                        delimiter=self.separator, newlines_in_values=True, invalid_row_handler=on_misfit
+                    ),
                     pyarrow.csv.ConvertOptions(
                         include_columns=columns,
                         column_types=dict.fromkeys(columns, pa.dictionary(pa.int32(), pa.string())),

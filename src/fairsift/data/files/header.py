@@ -11,7 +11,7 @@ HEADER_SEARCH_ROWS = 100
 Fit = tuple[int, int]
 
 
-def find_header(rows: Sequence[Sequence[str]], wanted: Iterable[str]) -> tuple[Fit, int]:
+def find_header(rows: Sequence[Sequence[object]], wanted: Iterable[str]) -> tuple[Fit, int]:
     """How well the best row fits, and its position. Fits compare, to choose a separator or a sheet."""
     keys = {value_key(name) for name in wanted}
     best: tuple[Fit, int] = ((-1, 0), 0)
@@ -27,7 +27,7 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Iterable[str]) -> tuple[F
     return best
 
 
-def column_names(header: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+def column_names(header: Sequence[object]) -> tuple[list[str], dict[str, str]]:
     """Distinct names, and for each name that had to be numbered, the earlier column that it repeats."""
     if len(header) > MAX_COLUMNS:
         raise InputError(f"The table has {len(header):,} columns; the limit is {MAX_COLUMNS:,}. Save fewer.")

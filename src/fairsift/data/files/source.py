@@ -17,7 +17,7 @@ from fairsift.errors import InputError
 
 
 class TableSource(ABC):
-    def __init__(self, path: Path, header: Sequence[str], estimated_rows: int, decimal: str | None) -> None:
+    def __init__(self, path: Path, header: Sequence[object], estimated_rows: int, decimal: str | None) -> None:
         self.path = path
         self.columns, self.twins = column_names(header)
         self.estimated_rows = estimated_rows

@@ -1,0 +1,5 @@
+defaults:
+  - shap
+  - _self_
+
+method: lime

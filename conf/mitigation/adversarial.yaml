@@ -1,0 +1,2 @@
+name: adversarial
+constraint: demographic_parity # or equalized_odds

@@ -1,0 +1,2 @@
+name: calibrated_odds
+cost: weighted # or fnr, fpr

@@ -1,0 +1,2 @@
+name: exponentiated_gradient
+constraint: demographic_parity # or equalized_odds

@@ -1,0 +1,1 @@
+name: reject_option

@@ -1,0 +1,98 @@
+"""Which runs count, which may be averaged together, and the result."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairsift.analysis import mitigations, selections
+from fairsift.errors import InputError
+from fairsift.results import Result
+from fairsift.tracking.reading import StoredRun
+from fairsift.tracking.record import CLUSTERS_TAG
+
+# Each name, with the tag that tells apart runs which share the name but not the data or settings.
+_VARIANTS = {
+    "dataset": "data_fingerprint",
+    "model": "model_settings",
+    "method": "method_settings",
+    "mitigation": "mitigation_settings",
+}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class RunComparison(Result):
+    n_used: int
+    skipped: dict[str, int]  # by reason
+    analyses: dict[str, pd.DataFrame]
+
+    @property
+    def verdict(self) -> str:
+        skipped = ", ".join(f"{count:,} {reason}" for reason, count in self.skipped.items())
+        sentences = [f"{self.n_used:,} runs compared{f' (skipped: {skipped})' if skipped else ''}."]
+        for row in self.analyses.get("methods", pd.DataFrame()).head(4).itertuples():
+            sentences.append(
+                f"{row.method} used {row.models:.1f} models and formed {row.groups:.1f} groups, with a mean "
+                f"correlation of {row.correlation:.3f}, over {row.contexts} contexts."
+            )
+        return " ".join(sentences)
+
+    @property
+    def mitigation_overview(self) -> pd.DataFrame:
+        """Each mitigator's mean scores, and its parity gap on the attribute where that is widest."""
+        keys = ["dataset", "model", "method", "mitigation", "mitigator"]
+        table = self.analyses["mitigation"].pivot_table("mean", keys, "measure", aggfunc="max")
+        table = table.reindex(columns=["balanced_accuracy", "f1", "roc_auc", "statistical_parity_difference"])
+        return (
+            table.rename(columns={"statistical_parity_difference": "parity_gap"})
+            .rename_axis(columns=None)
+            .reset_index()
+        )
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return self.analyses
+
+    def details(self) -> dict[str, Any]:
+        return {"verdict": self.verdict, "runs_used": self.n_used, "runs_skipped": self.skipped}
+
+
+def compare_runs(runs: Sequence[StoredRun]) -> RunComparison:
+    """`runs` are newest first. Of those with the same data, settings and seed, only the newest counts."""
+    skipped: Counter[str] = Counter()
+    kept: dict[tuple[str, ...], StoredRun] = {}
+    for run in runs:
+        identity = tuple(run.tags.get(tag, "") for tag in (*_VARIANTS, *_VARIANTS.values(), "seed"))
+        if run.status != "FINISHED":
+            skipped[{"FAILED": "failed", "KILLED": "interrupted"}.get(run.status, "unfinished")] += 1
+        elif not all(identity):
+            skipped["not made by fairsift"] += 1
+        elif kept.setdefault(identity, run) is not run:
+            skipped["repeated"] += 1
+    if not kept:
+        raise InputError(
+            f"There is no finished run to compare ({len(runs)} match the filters). "
+            "Check compare.experiment and the other filters, or do some runs first."
+        )
+    table = pd.DataFrame([_row(run) for run in kept.values()])
+    for name, variant in _VARIANTS.items():
+        # A mitigation's settings include the selection's, so those differences already show in the method.
+        differs = table.groupby([name, "method"] if name == "mitigation" else name)[variant].transform("nunique") > 1
+        table[name] = table[name].mask(differs, table[name] + " [" + table[variant].str[:6] + "]")
+    table = table.sort_values([*_VARIANTS, "seed"], ignore_index=True)
+    return RunComparison(len(kept), dict(skipped), selections.analyse(table) | mitigations.analyse(table))
+
+
+def _row(run: StoredRun) -> dict[str, Any]:
+    return {
+        **{tag: run.tags[tag] for tag in (*_VARIANTS, *_VARIANTS.values())},
+        "seed": int(run.tags["seed"]),
+        "run_id": run.run_id,
+        "clusters": json.loads(run.tags[CLUSTERS_TAG]) if CLUSTERS_TAG in run.tags else None,
+        "models": run.metrics.get("selection/n_models", np.nan),
+        "seconds": run.metrics.get("seconds/selection", np.nan),
+        "mitigated": {name: value for name, value in run.metrics.items() if name.startswith("mitigation/")},
+    }

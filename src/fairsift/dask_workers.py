@@ -1,0 +1,56 @@
+"""Dask in place of local worker processes, for `fairsift.parallel`."""
+
+import logging
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from operator import call
+from typing import Any
+
+import cloudpickle
+
+from fairsift.errors import InputError, import_extra
+from fairsift.parallel import Job, cluster, worker_count
+
+
+@contextmanager
+def on_dask(address: str | None = None, n_jobs: int | None = None) -> Iterator[Any]:
+    """Within the block, parallel work runs on the scheduler at `address`, or on a new cluster on loopback."""
+    distributed = import_extra("distributed", "dask")
+    with ExitStack() as stack:
+        target = address or stack.enter_context(
+            distributed.LocalCluster(
+                n_workers=worker_count(n_jobs),
+                threads_per_worker=1,
+                processes=True,
+                # Without both addresses, Dask listens on every interface.
+                host="127.0.0.1",
+                dashboard_address="127.0.0.1:0",
+                silence_logs=logging.ERROR,
+            )
+        )
+        try:
+            client = stack.enter_context(distributed.Client(target, timeout=10, set_as_default=False))
+        except (OSError, ValueError) as error:
+            raise InputError(f"No Dask scheduler answers at {address!r}. Check engine.address.") from error
+        stack.callback(cluster.reset, cluster.set(_DaskWorkers(client)))
+        yield client
+
+
+class _DaskWorkers:
+    def __init__(self, client: Any) -> None:
+        self._client = client
+
+    @property
+    def count(self) -> int:
+        return max(1, sum(self._client.nthreads().values()))
+
+    @contextmanager
+    def share(self, job: Job) -> Iterator[Callable[[Any], Any]]:
+        # As a task's result, the data reaches each worker once. Unlike scattered data, the scheduler can
+        # make it again if every worker that holds it dies.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            shared = self._client.submit(cloudpickle.loads, cloudpickle.dumps(job), pure=False)
+        yield partial(self._client.submit, call, shared, pure=False)

@@ -1,0 +1,21 @@
+"""Seven ways to reduce a gap, as scikit-learn classifiers that take `sensitive_features`."""
+
+from fairsift.mitigation.adversarial import AdversarialDebiasing
+from fairsift.mitigation.base import MitigationWarning
+from fairsift.mitigation.calibrated_odds import CalibratedEqualizedOdds
+from fairsift.mitigation.exponentiated_gradient import ExponentiatedGradient
+from fairsift.mitigation.lfr import LearnedFairRepresentation
+from fairsift.mitigation.reject_option import RejectOption
+from fairsift.mitigation.reweighing import Reweighing
+from fairsift.mitigation.thresholds import FairThresholds
+
+__all__ = [
+    "AdversarialDebiasing",
+    "CalibratedEqualizedOdds",
+    "ExponentiatedGradient",
+    "FairThresholds",
+    "LearnedFairRepresentation",
+    "MitigationWarning",
+    "RejectOption",
+    "Reweighing",
+]

@@ -1,0 +1,122 @@
+"""Reject option classification (Kamiran, Karim and Zhang, 2012)."""
+
+from typing import Any
+
+import numpy as np
+
+from fairsift.arrays import Bools, Floats, Ints
+from fairsift.errors import InputError
+from fairsift.mitigation.base import TrainingRows
+from fairsift.mitigation.scoring import HeldOutScores, PostProcessor, Scorer
+
+
+class RejectOption(PostProcessor):
+    """Where max(p, 1 - p) <= theta, the deprived get the favourable label and the favoured get the other.
+
+    Who is deprived is measured, not assumed: the groups accepted less often than everyone is. Theta is the
+    least that closes the parity gap between the two sides on held-out scores. With more than two groups,
+    each then gets the theta that brings it to the rate at which the sides met.
+
+    Args:
+        estimator: A classifier, or a list of them to average, each weighted by its held-out accuracy.
+        tolerance: A gap of this size is close enough.
+
+    Attributes:
+        theta_: Each group's theta.
+        deprived_: The groups that get the favourable label when in doubt.
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        tolerance: float = 0.0,
+        prefit: bool = False,
+        cv: int = 5,
+        min_group_size: int = 30,
+        pos_label: Any = None,
+        reference: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.tolerance = tolerance
+        self.prefit = prefit
+        self.cv = cv
+        self.min_group_size = min_group_size
+        self.pos_label = pos_label
+        self.reference = reference
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _check_settings(self) -> None:
+        self._require_number("tolerance", 0, 1)
+        if isinstance(self.estimator, list | tuple) and not self.estimator:
+            raise InputError("estimator is an empty list. Give at least one classifier.")
+
+    def _fit(self, rows: TrainingRows) -> None:
+        held_out = self._ensemble(rows)
+        self.scorer_, scores, weights = held_out.scorer, held_out.scores, rows.weights_or_ones
+        margins = np.unique(np.append(np.abs(scores - 0.5), 0.5))
+        # The first theta changes nothing. The others lie midway between scores, safe from rounding.
+        thetas = np.concatenate([[0], 0.5 + (margins[:-1] + margins[1:]) / 2, [1]])
+
+        def rate(own: Any, is_deprived: bool) -> Floats:
+            """The selection rate of some rows at every theta."""
+            accepted, share = scores[own] > 0.5, weights[own] / weights[own].sum()
+            turned = accepted != is_deprived
+            turns_at = np.searchsorted(thetas, 0.5 + np.abs(scores[own][turned] - 0.5))
+            change = np.bincount(turns_at, share[turned], len(thetas)).cumsum()
+            return share[accepted].sum() + (change if is_deprived else -change)
+
+        members = rows.members()
+        plain = np.array([np.average(scores[own] > 0.5, weights=weights[own]) for own in members])
+        deprived = plain < np.average(plain, weights=[weights[own].sum() for own in members]) - 1e-12
+        chosen = np.zeros(rows.n_slots, dtype=int)
+        if deprived.any():
+            raised, lowered = (rate((rows.slots >= 0) & (deprived[rows.slots] == side), side) for side in (True, False))
+            chosen[:] = meeting = self._first_close(raised - lowered, self.tolerance)
+            if rows.n_slots > 2:
+                target = (raised[meeting] + lowered[meeting]) / 2
+                deprived = plain < target
+                for slot, own in enumerate(members):
+                    chosen[slot] = self._first_close(rate(own, deprived[slot]) - target, self.tolerance / 2)
+        self.slot_thetas_, self.slot_is_deprived_ = thetas[chosen], deprived
+        slots = self.groups_.slot_of.items()
+        self.theta_ = {group: max(0.5, float(self.slot_thetas_[slot])) for group, slot in slots}
+        self.deprived_ = [group for group, slot in slots if deprived[slot]]
+
+        decided = self._apply(scores, rows.slots)
+        gap = np.ptp([np.average(decided[own], weights=weights[own]) for own in members])
+        if gap > self.tolerance + max(0.05, 1 / min(map(len, members))):
+            self._fall_short(
+                f"Infeasible: the scores are too coarse for any theta to close the gap; {gap:.3f} remains."
+            )
+
+    @staticmethod
+    def _first_close(gaps: Floats, tolerance: float) -> int:
+        return int(np.maximum(np.abs(gaps), tolerance).round(12).argmin())
+
+    def _ensemble(self, rows: TrainingRows) -> HeldOutScores:
+        if not isinstance(self.estimator, list | tuple):
+            return self._held_out_scores(self.estimator, rows)
+        parts = [self._held_out_scores(estimator, rows) for estimator in self.estimator]
+        accuracies = np.array([np.average((part.scores > 0.5) == rows.y, weights=rows.weights) for part in parts])
+        shares = accuracies / accuracies.sum()
+        members = [
+            (model, weight * share, is_turned)
+            for part, share in zip(parts, shares, strict=True)
+            for model, weight, is_turned in part.scorer.members
+        ]
+        return HeldOutScores(Scorer(tuple(members)), shares @ [part.scores for part in parts])
+
+    def _scores(self, X: Any, slots: Ints) -> Floats:
+        shift = (self.slot_thetas_[slots] - 0.5).clip(min=0)
+        return self.scorer_(X) + np.where(self.slot_is_deprived_[slots], shift, -shift)
+
+    def _decide(self, X: Any, slots: Ints) -> Bools:
+        return self._apply(self.scorer_(X), slots)
+
+    def _apply(self, scores: Floats, slots: Ints) -> Bools:
+        in_doubt = 0.5 + np.abs(scores - 0.5) <= self.slot_thetas_[slots]
+        return np.where(in_doubt, self.slot_is_deprived_[slots], scores > 0.5)

@@ -1,0 +1,67 @@
+"""Reweighing (Kamiran and Calders, 2012)."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairsift.arrays import Bools, Floats
+from fairsift.errors import listing
+from fairsift.metrics.rates import divide
+from fairsift.mitigation.base import Mitigator, TrainingRows
+from fairsift.models import check_classifier, decisions, favorable_scores, fit_classifier
+from fairsift.models.fitting import able_to_read
+
+
+class Reweighing(Mitigator):
+    """Train on rows weighted by P(group) P(label) / P(group, label), which makes the two independent.
+
+    Args:
+        estimator: A classifier or Pipeline. If it takes no weights, the rows are resampled by weight.
+        strength: 1 is the published method, and 0 leaves the weights as they are.
+
+    Attributes:
+        weights_: The factor for each group (a row) and each label (a column).
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        strength: float = 1.0,
+        min_group_size: int = 1,
+        pos_label: Any = None,
+        reference: Any = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.strength = strength
+        self.min_group_size = min_group_size
+        self.pos_label = pos_label
+        self.reference = reference
+        self.random_state = random_state
+
+    def predict_proba(self, X: Any) -> Floats:
+        return self._class_probabilities(self.favorable_score(X))
+
+    def _check_settings(self) -> None:
+        check_classifier(self.estimator)
+        self._require_number("strength", 0, 5)
+
+    def _fit(self, rows: TrainingRows) -> None:
+        joint = np.bincount(rows.cells, rows.weights_or_ones, 2 * rows.n_slots + 2).reshape(-1, 2)
+        factors = divide(np.outer(joint.sum(axis=1), joint.sum(axis=0)) / joint.sum(), joint) ** self.strength
+        factors[0] = 1  # the rows that take no part in balancing
+        by_class = factors[1:, :: 1 if self.favors_second_class_ else -1]
+        self.weights_ = pd.DataFrame(by_class, index=self.groups_.names, columns=self.classes_)
+        if lopsided := [name for name, own in zip(self.groups_.names, joint[1:], strict=True) if not own.all()]:
+            self.notes_.append(f"No weights can balance a group that has only one outcome: {listing(lopsided, 6)}.")
+        weights = rows.weights_or_ones * np.nan_to_num(factors).reshape(-1)[rows.cells]
+        estimator = able_to_read(self.estimator, rows.X)
+        self.estimator_ = fit_classifier(estimator, rows.X, rows.y, seed=self.seed_, weights=weights)
+
+    def _scores(self, X: Any, slots: None) -> Floats:
+        return favorable_scores(self.estimator_, X)
+
+    def _decide(self, X: Any, slots: None) -> Bools:
+        return decisions(self.estimator_, X)

@@ -1,0 +1,54 @@
+"""Figures of a comparison of runs."""
+
+from fairsift.analysis import RunComparison
+from fairsift.reporting.figures.charts import BLUE, Figures, bars, metric_matrix, named_rows
+from fairsift.reporting.wording import short_metric, words
+
+_MOST_METHODS, _MOST_SETTINGS, _MOST_ROWS = 4, 3, 30
+_BOXES = {"models": "Models used", "groups": "Groups formed", "seconds": "Seconds taken"}
+
+
+def figures(comparison: RunComparison) -> Figures:
+    if "methods" in comparison.analyses:
+        yield from _selections(comparison)
+    if "mitigation" in comparison.analyses:
+        settings = comparison.mitigation_overview.groupby(["dataset", "model", "method", "mitigation"])
+        largest = sorted(settings, key=lambda entry: -len(entry[1]))[:_MOST_SETTINGS]
+        for number, (setting, own) in enumerate(largest, start=1):
+            for measure in ("balanced_accuracy", "parity_gap"):
+                title = f"{words(measure).capitalize()}: {', '.join(setting[:2])}"
+                yield f"{measure}_{number}", bars(title, own["mitigator"].map(words), own[measure], "mean over seeds")
+
+
+def _selections(comparison: RunComparison) -> Figures:
+    tables = comparison.analyses
+    for number, method in enumerate(tables["methods"].nlargest(_MOST_METHODS, "contexts")["method"], start=1):
+        runs, pairs, roles = (
+            tables[name][tables[name]["method"] == method] for name in ("runs", "co_occurrence", "roles")
+        )
+        contexts = list(runs.groupby(["dataset", "model"]))[:_MOST_ROWS]
+        for column, title in _BOXES.items():
+            if column == "models" and runs[column].nunique() == 1:
+                continue
+            figure, axes = named_rows(f"{title}: {method}", [", ".join(key) for key, _ in contexts], "over the seeds")
+            values = [own[column] for _, own in contexts]
+            median = {"color": BLUE, "linewidth": 2}
+            axes.boxplot(
+                values, positions=range(len(values)), orientation="horizontal", manage_ticks=False, medianprops=median
+            )
+            yield f"{column}_{number}", figure
+        order = pairs["metric"].unique()
+        matrix = pairs.pivot(index="metric", columns="other", values="share").loc[order, order]
+        yield (
+            f"co_occurrence_{number}",
+            metric_matrix(f"Percent of contexts in which two metrics share a group: {method}", matrix, 0),
+        )
+        for role, title in (
+            ("represents", "How often a metric represents"),
+            ("alone", "How often a metric stands alone"),
+        ):
+            own = roles[roles["scope"] == "overall"].sort_values(role, ascending=False)
+            yield (
+                f"{role}_{number}",
+                bars(f"{title}: {method}", own["metric"].map(short_metric), own[role], "share of contexts"),
+            )

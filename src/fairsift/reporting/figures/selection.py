@@ -1,0 +1,26 @@
+"""Figures of a selection."""
+
+import numpy as np
+
+from fairsift.reporting.figures.charts import BLUE, GREY, Figures, metric_matrix, named_rows
+from fairsift.reporting.wording import short_metric
+from fairsift.selection import Selection
+
+
+def figures(selection: Selection) -> Figures:
+    order = [name for owner, members in selection.clusters.items() for name in (owner, *members)]
+    sizes = [1 + len(members) for members in selection.clusters.values()]
+    members = selection.members.set_index("member")
+    axis = "correlation with the representative (in bold), and its lower bound"
+    figure, axes = named_rows("The clusters", [short_metric(name) for name in order], axis)
+    rows = [order.index(name) for name in members.index]
+    axes.plot(members["correlation"], rows, "o", color=BLUE)
+    axes.hlines(rows, members["lower_bound"].clip(lower=0), members["correlation"], color=BLUE)
+    axes.axvline(selection.method.threshold, color=GREY, linestyle="--", linewidth=0.8)
+    axes.hlines(np.cumsum(sizes)[:-1] - 0.5, 0, 1.05, color=GREY, linewidth=0.5)
+    axes.set_xlim(0, 1.05)
+    for name, tick in zip(order, axes.get_yticklabels(), strict=True):
+        tick.set_fontweight("bold" if name in selection.clusters else "normal")
+    yield "clusters", figure
+    matrix = selection.correlation.loc[order, order]
+    yield "correlation_heat_map", metric_matrix("Correlation between metrics, in hundredths", matrix, -1, sizes)

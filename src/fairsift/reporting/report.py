@@ -1,0 +1,88 @@
+"""Everything that one command found. The page, the terminal summary, result.json and MLflow all read this."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from fairsift.data.dataset import Preparation
+from fairsift.detection import Breach, Finding
+from fairsift.results import Result
+
+_QUESTIONS = {
+    "audit": "Who is worse off",
+    "selection": "What to watch",
+    "mitigation": "What to do",
+    "explanation": "What drives it",
+    "scan": "Bias scan",
+    "tuning": "Result",
+    "comparison": "Result",
+}
+
+
+@dataclass(frozen=True)
+class DataSummary:
+    name: str
+    fingerprint: str
+    rows_used: int
+    rows_audited: int
+    preparation: Preparation
+
+
+@dataclass
+class Report:
+    command: str
+    title: str
+    # By name: audit, selection, mitigation, explanation, scan, tuning, comparison.
+    results: dict[str, Any] = field(default_factory=dict)
+    data: DataSummary | None = None
+    findings: list[Finding] = field(default_factory=list)  # beyond the audit's own
+    gate: dict[str, tuple[float, float]] = field(default_factory=dict)
+    gate_on: str = "plain"
+    breaches: list[Breach] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    seconds: dict[str, float] = field(default_factory=dict)
+
+    # Filled in as the report is published.
+    invocation: str = ""
+    config: dict[str, Any] = field(default_factory=dict)
+    versions: dict[str, str] = field(default_factory=dict)
+    run_id: str | None = None
+    model_uri: str | None = None
+    folder: str = ""
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def headline(self) -> str:
+        lead: Result = self.results.get("selection") or next(iter(self.results.values()))
+        return lead.verdict
+
+    @property
+    def verdicts(self) -> dict[str, str]:
+        """The answers that a decision maker needs, by question."""
+        return {self.question(name): result.verdict for name, result in self.results.items()}
+
+    @staticmethod
+    def question(name: str) -> str:
+        return _QUESTIONS[name]
+
+    @property
+    def gate_verdict(self) -> str | None:
+        if not self.gate:
+            return None
+        subject = f"the {self.gate_on} model" if "mitigation" in self.results else "the decisions"
+        outcome = f"Failed: {len(self.breaches)} values are out of bounds" if self.breaches else "Passed"
+        return f"{outcome}, for {subject}, on {', '.join(self.gate)}."
+
+    @property
+    def data_notes(self) -> list[str]:
+        if self.data is None:
+            return self.notes
+        done = self.data.preparation
+        by_reason: dict[str, list[str]] = {}
+        for column, reason in done.left_out_columns.items():
+            by_reason.setdefault(reason, []).append(column)
+        return [
+            *done.warnings,
+            *(f"Dropped {count:,} rows: {reason}." for reason, count in done.dropped_rows.items()),
+            *(f"Not features ({reason}): {', '.join(columns)}." for reason, columns in by_reason.items()),
+            *self.notes,
+        ]

@@ -1,0 +1,49 @@
+"""Which MLflow store to use, and opening it safely."""
+
+import os
+import re
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from fairsift.errors import InputError
+from fairsift.storage import create_once, sqlite_file
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+
+def tracking_uri() -> str:
+    """The user's choice, or else MLflow's own default, so that a bare `mlflow ui` finds the runs."""
+    return os.environ.get("MLFLOW_TRACKING_URI") or _sqlite_uri(Path("mlflow.db"))
+
+
+def existing_tracking_uri() -> str:
+    """For commands that only read, and so must not make an empty store by mistake."""
+    if (file := sqlite_file(tracking_uri())) is not None and not file.exists():
+        raise InputError(f"There is no MLflow store at {file}. Run `fairsift run` here, or set MLFLOW_TRACKING_URI.")
+    return tracking_uri()
+
+
+def without_passwords(text: str) -> str:
+    return re.sub(r"(?<=://)[^/\s]*@", "***@", text)
+
+
+@cache
+def open_client(uri: str) -> "MlflowClient":
+    from mlflow import MlflowClient
+
+    if (file := sqlite_file(uri)) is not None:
+        create_once(file, _create_tables)
+    return MlflowClient(uri)
+
+
+def _create_tables(file: Path) -> None:
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    SqlAlchemyStore(_sqlite_uri(file), "./mlruns").engine.dispose()
+
+
+def _sqlite_uri(file: Path) -> str:
+    return f"sqlite:///{quote(file.absolute().as_posix(), safe='/: ')}"

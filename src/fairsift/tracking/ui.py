@@ -1,0 +1,25 @@
+"""MLflow's UI on the store that the runs went to."""
+
+import os
+import socket
+import sys
+
+from fairsift.errors import InputError
+from fairsift.tracking.store import existing_tracking_uri, without_passwords
+
+
+def serve_ui(port: int) -> None:
+    """Becomes the server, on loopback only, unless the store is a server with a UI of its own."""
+    uri = existing_tracking_uri()
+    if uri.startswith(("http:", "https:")):
+        print(f"The runs are on a tracking server. Open {without_passwords(uri)}")
+        return
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except (OSError, OverflowError, TypeError) as error:
+        raise InputError(f"The port {port!r} cannot be used ({error}). Choose another with port=5001.") from error
+    print(f"Starting MLflow at http://127.0.0.1:{port}. Ctrl-C stops it.", flush=True)
+    # Without job execution, and with one worker, it starts in a fifth of the time and memory.
+    settings = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", **os.environ, "MLFLOW_BACKEND_STORE_URI": uri}
+    command = [sys.executable, "-m", "mlflow", "ui", "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
+    os.execve(sys.executable, command, settings)

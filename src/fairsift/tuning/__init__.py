@@ -1,0 +1,1 @@
+"""Optuna searches that can be killed and resumed."""

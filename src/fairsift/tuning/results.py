@@ -1,0 +1,122 @@
+"""The results of the two searches."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from fairsift.results import Result
+
+LoggedTrial = tuple[str, dict[str, Any], dict[str, float]]  # name, parameters, metrics
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class StoppingSearch(Result):
+    records: list[dict[str, Any]]
+    contexts: list[str]
+    models_trained: int  # by this command; the others were in storage
+    models_reused: int
+    method_overrides: str  # what selects the same method in `fairsift run`
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        """Ranked by the claimed correlation, as the study ranks them. Excluded trials come last, unranked."""
+        table = pd.DataFrame(self.records)
+        table = table.astype({name: float for name in table if name.startswith(("mean_", "variance_", "fresh_"))})
+        order = ["excluded", "mean_correlation", "mean_models", "max_mad", "min_metrics"]
+        table = table.sort_values(order, ascending=[True, False, True, True, True], ignore_index=True)
+        table.insert(0, "rank", pd.Series(table.index + 1, dtype="Int64").mask(table["excluded"]))
+        return table
+
+    @cached_property
+    def winners(self) -> dict[str, dict[str, Any]]:
+        """By the claimed and by the fresh correlation. If every trial is excluded, among them all."""
+        ranked = self.trials if self.trials["excluded"].all() else self.trials[~self.trials["excluded"]]
+        by = {"claimed": "mean_correlation", "fresh": "fresh_correlation"}
+        return {
+            name: ranked.loc[[ranked[column].fillna(-2).idxmax()]].to_dict("records")[0] for name, column in by.items()
+        }
+
+    @property
+    def override(self) -> str:
+        """For the winner on fresh models, since the claimed correlation flatters an early stop."""
+        best = self.winners["fresh"]
+        return f"{self.method_overrides} method.max_mad={best['max_mad']} method.min_metrics={best['min_metrics']}"
+
+    @property
+    def verdict(self) -> str:
+        sentences = [
+            f"Best by {name} correlation: max_mad {best['max_mad']:g} and min_metrics {best['min_metrics']}, with "
+            f"{best['mean_models']:.1f} models "
+            f"(claimed {best['mean_correlation']:.3f}, fresh {best['fresh_correlation']:.3f})."
+            for name, best in self.winners.items()
+        ]
+        if self.trials["excluded"].all():
+            sentences.insert(0, "Every trial stops at once or runs to the cap, so even these winners are excluded.")
+        return " ".join(sentences)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"trials": self.trials}
+
+    def details(self) -> dict[str, Any]:
+        names = ("verdict", "contexts", "models_trained", "models_reused", "winners", "override")
+        return {name: getattr(self, name) for name in names}
+
+    def logged_metrics(self) -> dict[str, float]:
+        keys = ("max_mad", "min_metrics", "mean_models", "mean_correlation", "fresh_correlation")
+        best = {f"best_{name}/{key}": winner[key] for name, winner in self.winners.items() for key in keys}
+        return {"models_trained": self.models_trained, **best}
+
+    def logged_trials(self) -> Iterator[LoggedTrial]:
+        return _logged(self.trials.drop(columns="rank"), ["max_mad", "min_metrics"])
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class MitigationSearch(Result):
+    method: str
+    metric: str
+    objective: str
+    parameters: list[str]
+    trials: pd.DataFrame  # the parameters, and the objective and gap on validation rows
+    front: pd.DataFrame  # the trials that no other beats on both, with the same figures on test rows
+    plain: dict[str, float]  # the plain model's figures on test rows
+
+    @property
+    def override(self) -> str:
+        return self._pick["override"]
+
+    @property
+    def verdict(self) -> str:
+        best = self._pick
+        return (
+            f"{len(self.front)} of {len(self.trials)} settings of {self.method} are on the front. On test rows, the "
+            f"suggested one takes the {self.metric} gap from {self.plain['gap']:.3f} to {best['test_gap']:.3f}, and "
+            f"{self.objective} from {self.plain['score']:.3f} to {best['test_score']:.3f}."
+        )
+
+    @property
+    def _pick(self) -> pd.Series:
+        return self.front[self.front["suggested"]].iloc[0]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"trials": self.trials, "front": self.front}
+
+    def details(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("verdict", "method", "metric", "objective", "plain", "override")}
+
+    def logged_metrics(self) -> dict[str, float]:
+        return {"front_size": len(self.front), **{name: self._pick[name] for name in ("test_score", "test_gap")}}
+
+    def logged_trials(self) -> Iterator[LoggedTrial]:
+        return _logged(self.trials, self.parameters)
+
+
+def _logged(trials: pd.DataFrame, parameters: list[str]) -> Iterator[LoggedTrial]:
+    for trial in trials.to_dict("records"):
+        params = {name: trial.pop(name) for name in parameters}
+        name = " ".join(
+            f"{key}={value:.3g}" if isinstance(value, float) else f"{key}={value}" for key, value in params.items()
+        )
+        yield name, params, {key: float(value) for key, value in trial.items()}

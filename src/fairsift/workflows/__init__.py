@@ -1,0 +1,1 @@
+"""The commands' work: each joins the stages, from a plain config to a report."""
