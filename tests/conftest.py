@@ -1,10 +1,15 @@
 import os
+import shutil
+import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from support import Ended, client_in, unavailable
 
+from fairsift.cli.main import main
 from fairsift.data.demo import load_demo
 from fairsift.data.sources import SOURCES, data_folder
 from fairsift.data.studies import load_study
@@ -14,11 +19,6 @@ os.environ.pop("MLFLOW_TRACKING_URI", None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
-
-
-def unavailable(reason):
-    """Skip for want of something optional. CI must have everything, so there it fails."""
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 @pytest.fixture(scope="session")
@@ -39,3 +39,38 @@ def study(real_data):
 @pytest.fixture(scope="session")
 def demo():
     return load_demo()
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    """Making MLflow's tables takes seconds, so tests start from a copy."""
+    folder = tmp_path_factory.mktemp("empty-store")
+    code = "from fairsift.tracking.store import *; open_client(tracking_uri())"
+    subprocess.run([sys.executable, "-c", code], cwd=folder, check=True)
+    # The default experiment points into this folder, and fairsift never uses it.
+    return folder / "mlflow.db"
+
+
+@pytest.fixture
+def store(here, empty_store):
+    """A client on the working folder's store."""
+    shutil.copy(empty_store, here)
+    return client_in(here)
+
+
+@pytest.fixture
+def cli(here, capsys):
+    """Run the command in this process, which is much quicker than starting another."""
+
+    def call(*words):
+        status = main([str(word) for word in words])
+        return Ended(status, *capsys.readouterr())
+
+    return call

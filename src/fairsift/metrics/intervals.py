@@ -6,7 +6,10 @@ from fairsift.arrays import Counts, Floats
 from fairsift.metrics.fairness import Metric
 from fairsift.metrics.rates import total
 
-_JEFFREYS_PRIOR = 0.5  # rows added to each cell: an empty cell is not thereby known to be impossible
+# Rows added to each cell, since an empty cell is not thereby known to be impossible. Their mean is Jeffreys'
+# half a row. A fixed half covers the truth as little as 92% of the time where a cell is small; varying it
+# from draw to draw, as a mid-p interval does, widens just those intervals.
+_PRIOR_ROWS = np.array([0.05, 0.95])
 
 
 def draw_counts(counts: Counts, squares: Counts, n_draws: int, rng: np.random.Generator) -> Floats:
@@ -18,9 +21,9 @@ def draw_counts(counts: Counts, squares: Counts, n_draws: int, rng: np.random.Ge
     sizes = total(counts)[:, None]
     typical = np.divide(total(squares)[:, None], sizes, out=np.ones(sizes.shape), where=sizes > 0)
     row_weight = np.divide(squares, counts, out=np.repeat(typical, 4, axis=1), where=counts > 0)
-    shape = counts / row_weight + _JEFFREYS_PRIOR
     # Drawn cell by cell, so that each cell's draws lie together in memory.
-    draws = rng.standard_gamma(shape.T[..., None], (4, len(counts), n_draws)) * row_weight.T[..., None]
+    shape = (counts / row_weight).T[..., None] + rng.choice(_PRIOR_ROWS, (4, len(counts), n_draws))
+    draws = rng.standard_gamma(shape) * row_weight.T[..., None]
     return np.moveaxis(draws * (sizes / draws.sum(axis=0)), 0, -1)
 
 
@@ -49,6 +52,6 @@ def metric_interval(
             rate(group_draws) - rate(reference_draws) - (rate(group) - rate(reference))[:, None]
             for rate in metric.rates
         ]
-        reach = interval(np.zeros_like(value), metric.size(*errors), 2 * confidence - 1)[1]
+        reach = interval(np.zeros_like(value), metric.size(*errors), confidence)[1]
         low = np.minimum(low, np.maximum(value - reach, 0))
     return value, low, high

@@ -1,0 +1,73 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
+
+from fairsift import InputError
+from fairsift.data.encoding import TableEncoder
+from fairsift.data.splits import assign_folds, split_rows
+from fairsift.models import decisions, favorable_scores, fit_classifier
+from fairsift.models.fitting import resample_by_weight
+
+
+def test_matches_scikit_learn_and_learns_from_training_rows_only(demo):
+    train, test = demo.features.iloc[:200], demo.features.iloc[200:400].replace("rent", "tent")
+    numbers, categories = ["age", "income"], ["housing", "purpose"]
+    expected = np.hstack(
+        [
+            StandardScaler().fit(train[numbers]).transform(test[numbers]),
+            OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+            .fit(train[categories])
+            .transform(test[categories]),
+        ]
+    )
+    np.testing.assert_allclose(TableEncoder().fit(train[numbers + categories]).transform(test), expected)
+
+
+def test_missing_values_dates_and_spellings():
+    train = pd.DataFrame(
+        {"n": [1, 3, None, np.inf], "d": pd.to_datetime(["2020-01-01", "2020-01-03"] * 2), "c": ["A", "a ", None, "b"]}
+    )
+    encoded = TableEncoder().fit_transform(train)
+    root = np.sqrt(2)
+    np.testing.assert_allclose(
+        encoded, [[-root, 0, -1, 0, 1, 0], [root, 0, 1, 0, 1, 0], [0, 1, -1, 1, 0, 0], [0, 1, 1, 0, 0, 1]]
+    )
+    with pytest.raises(InputError, match="'n' must hold numbers"):
+        TableEncoder().fit(train).transform(train.assign(n="many"))
+
+
+def test_many_categories_stay_bounded():
+    assert TableEncoder().fit_transform(pd.DataFrame({"c": [f"v{i % 500}" for i in range(2000)]})).shape == (2000, 100)
+    with pytest.raises(InputError, match="the limit is 20,000"):
+        TableEncoder().fit(pd.DataFrame({i: [f"v{j}" for j in range(100)] for i in range(201)}))
+
+
+@given(st.lists(st.integers(0, 6), min_size=30, max_size=200).map(np.array), st.integers(0, 99))
+def test_splits_keep_each_cells_share(cells, seed):
+    train, test = split_rows(cells, 0.3, seed)
+    assert sorted([*train, *test]) == list(range(len(cells)))
+    assert set(cells[train]) == set(cells)
+    assert (np.abs(np.bincount(cells[test], minlength=7) - 0.3 * np.bincount(cells, minlength=7)) <= 1).all()
+    folds = assign_folds(cells, 5, seed)
+    assert all(np.ptp(np.bincount(folds[cells == cell], minlength=5)) <= 1 for cell in set(cells))
+
+
+@pytest.mark.parametrize("gamma", ["auto", 0.7])
+def test_the_fast_svc_path_equals_libsvm(gamma):
+    X = np.random.default_rng(0).normal(size=(1500, 6))
+    model = SVC(gamma=gamma).fit(X[:500], (X[:500, 0] * X[:500, 1] > 0).astype(int))
+    assert (decisions(model, X) == model.predict(X)).all()
+    np.testing.assert_allclose(favorable_scores(model, X), 1 / (1 + np.exp(-model.decision_function(X))))
+
+
+def test_a_model_without_weights_gets_rows_resampled_by_them():
+    weights = np.array([0, 1, 3, 0.5, 0.5, 1])
+    assert (np.abs(np.bincount(resample_by_weight(weights, 0), minlength=6) - weights) < 1).all()
+    X, y = np.zeros((100, 1)), np.arange(100) < 20
+    model = fit_classifier(KNeighborsClassifier(100), X, y, seed=0, weights=np.where(y, 16.0, 1.0))
+    assert favorable_scores(model, X[:1]) == pytest.approx(0.8, abs=0.011)
