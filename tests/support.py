@@ -113,16 +113,16 @@ def applicants(n=600, groups=("a", "b"), seed=0):
     rng = np.random.default_rng(seed)
     codes = rng.integers(len(groups), size=n)
     merit, club = rng.normal(size=n), (codes == 0) + rng.normal(0, 0.4, n)
-    chance = 1 / (1 + np.exp(-(2 * merit + 2 * club - 1)))
+    chance = (1 / (1 + np.exp(-(2 * merit + 2 * club - 1)))).round(4)
     return pd.DataFrame(
         {
             "group": np.array(groups)[codes],
             "merit": merit.round(4),
             "club": club.round(4),
             "town": rng.choice(["north", "south", "east"], n),
-            "score": chance.round(4),
+            "score": chance,
             "hired": np.where(rng.random(n) < chance, "yes", "no"),
-            "guess": np.where(chance > 0.5, "yes", "no"),
+            "guess": np.where(chance >= 0.5, "yes", "no"),
         }
     )
 

@@ -19,12 +19,14 @@ import cloudpickle
 from threadpoolctl import ThreadpoolController
 
 from fairsift.errors import InputError
+from fairsift.startup import collect_garbage_seldom
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _WORKER_START_SECONDS = 2.0  # mostly the import of scikit-learn
 _WORKER_IDLE_SECONDS = 30
+_forgone_seconds = 0.0  # what workers would have saved this process so far
 
 
 class Job:
@@ -66,6 +68,7 @@ def ordered_map(
     With `n_jobs=None`, every core is used once the work is long enough to repay starting the workers.
     `may_stop` says that the caller might not want every result, so little is computed ahead.
     """
+    global _forgone_seconds
     job, waiting = Job(task), deque(items)
     workers = cluster.get()
     if workers is None:
@@ -73,9 +76,11 @@ def ordered_map(
         while waiting and (count == 1 or (n_jobs is None and count not in _pools)):
             started = time.perf_counter()
             result = job(waiting.popleft())
-            saving = (time.perf_counter() - started) * (len(waiting) - -(-len(waiting) // count))
+            saving = (time.perf_counter() - started) * (1 - 1 / count)
+            _forgone_seconds += saving
             yield result
-            if saving > _WORKER_START_SECONDS:
+            # Many short calls come to deserve workers, just as one long call does.
+            if _forgone_seconds + saving * len(waiting) > _WORKER_START_SECONDS and count > 1:
                 break
         workers = _Processes(count)
     if not waiting:
@@ -116,12 +121,8 @@ class _Processes:
         from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
         if self.count not in _pools:
-            # Only the main process answers Ctrl-C.
             _pools[self.count] = ProcessPoolExecutor(
-                self.count,
-                timeout=_WORKER_IDLE_SECONDS,
-                initializer=signal.signal,
-                initargs=(signal.SIGINT, signal.SIG_IGN),
+                self.count, timeout=_WORKER_IDLE_SECONDS, initializer=_prepare_worker
             )
         with tempfile.TemporaryDirectory(prefix="fairsift-", ignore_cleanup_errors=True) as folder:
             path = Path(folder, "job")
@@ -138,6 +139,11 @@ def stop_workers() -> None:
     """End the worker processes at once, whatever they are doing."""
     while _pools:
         _pools.popitem()[1].shutdown(kill_workers=True)
+
+
+def _prepare_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # only the main process answers Ctrl-C
+    collect_garbage_seldom()
 
 
 def _run_stored(path: Path, item: Any) -> Any:

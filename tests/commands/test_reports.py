@@ -1,4 +1,5 @@
 import base64
+import json
 import os
 import re
 import shutil
@@ -43,7 +44,8 @@ OUTSIDE_OR_OVERLAPPING = """() => {
     const overlap = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1
         && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 4;
     return texts.filter(([, r], i) => r.left < frame.left - 1 || r.right > frame.right + 1 || r.top < frame.top - 1
-        || r.bottom > frame.bottom + 1 || texts.slice(0, i).some(([, other]) => overlap(r, other))).map(([text]) => text);
+        || r.bottom > frame.bottom + 1 || texts.slice(0, i).some(([, other]) => overlap(r, other)))
+        .map(([text]) => text);
 }"""
 
 
@@ -117,9 +119,8 @@ def test_the_mlflow_ui_lists_compares_and_opens_the_report(reports, browser):
         page.route(lambda url: not url.startswith((address, "blob:", "data:")), lambda route: route.abort())
         page.goto(f"{address}/#/experiments/1/runs")
         page.get_by_text("t.csv-logit-robust-thresholds-seed0").first.wait_for()
-        page.goto(
-            f'{address}/#/compare-runs?runs=["{run["run_id"]}","{result_in(reports / "audit")["run_id"]}"]&experiments=["1"]'
-        )
+        compared = json.dumps([run["run_id"], result_in(reports / "audit")["run_id"]])
+        page.goto(f'{address}/#/compare-runs?runs={compared}&experiments=["1"]')
         page.get_by_text("Comparing 2 Runs").first.wait_for()
         page.goto(f"{address}/#/experiments/1/runs/{run['run_id']}")
         page.get_by_text(run["audit"]["verdict"][:60]).first.wait_for(state="attached")

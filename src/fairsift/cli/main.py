@@ -1,8 +1,6 @@
 """The `fairsift` command."""
 
 import argparse
-import atexit
-import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -11,6 +9,7 @@ from typing import NoReturn
 from fairsift import __version__
 from fairsift.cli import usage
 from fairsift.errors import BAD_INPUT, INTERRUPTED, InputError, suggestion
+from fairsift.startup import collect_garbage_seldom
 
 
 class _Parser(argparse.ArgumentParser):
@@ -27,8 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if "--version" in words:
         print(f"fairsift {__version__}")
         return 0
-    gc.set_threshold(200_000)  # importing makes many objects and no garbage
-    atexit.register(gc.freeze)  # and a last collection of them all would only delay the exit
+    collect_garbage_seldom()
     # A scheduler's request to stop is handled as Ctrl-C is, so that the run gets marked.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -1,5 +1,6 @@
 """Seeding, encoding and weighting for classifiers that we know nothing else about."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -70,7 +71,18 @@ def take_rows(X: Any, rows: Ints) -> Any:
 
 def fit_classifier(estimator: Any, X: Any, y: Bools, *, seed: int, weights: Floats | None = None) -> Any:
     """Fit a seeded copy. A model that takes no weights gets rows resampled by weight instead."""
-    model = seeded(estimator, seed)
+    with warnings.catch_warnings():
+        # scikit-learn's networks swallow Ctrl-C, and would hand back a half-trained model.
+        warnings.filterwarnings("error", "Training interrupted by user")
+        try:
+            return _fit(seeded(estimator, seed), X, y, weights, seed)
+        except UserWarning as warning:
+            if isinstance(warning.__context__, KeyboardInterrupt):
+                raise KeyboardInterrupt from None
+            raise
+
+
+def _fit(model: Any, X: Any, y: Bools, weights: Floats | None, seed: int) -> Any:
     labels = y.astype(np.int64)  # XGBoost takes only 0 and 1
     if weights is None:
         return model.fit(X, labels)

@@ -17,6 +17,7 @@ from fairsift.models import decisions, encodes_own_input, fit_classifier, take_r
 from fairsift.seeds import stream
 from fairsift.selection.samplers import Sampler
 
+_ROWS_ENCODED_AT_ONCE = 20_000  # of more training rows, only those that are drawn are encoded
 _BLOCKS = 8  # of test rows, counted apart to show how much the split matters
 
 
@@ -47,9 +48,14 @@ class Context:
     ) -> None:
         train, test = split
         self._estimator = estimator
-        self._encoder = None if encodes_own_input(estimator) else TableEncoder().fit(take_rows(X, train))
-        # Training rows are encoded as they are drawn, since a sample is small and the data may be large.
-        self._X_train, self._X_test = take_rows(X, train), self._encoded(take_rows(X, test))
+        self._X_train, self._X_test, self._encoder = take_rows(X, train), take_rows(X, test), None
+        if not encodes_own_input(estimator):
+            encoder = TableEncoder().fit(self._X_train)
+            self._X_test = encoder.transform(self._X_test)
+            if len(train) <= _ROWS_ENCODED_AT_ONCE:
+                self._X_train = encoder.transform(self._X_train)
+            else:
+                self._encoder = encoder
         self._y_train, self._y_test = y[train], y[test]
         self._train_weights = None if weights is None else weights[train]
         self._test_weights = None if weights is None else weights[test]
@@ -77,8 +83,13 @@ class Context:
         rows = rng.permutation(self._rows_by_cell[drawn])
         weights = None if self._train_weights is None else self._train_weights[rows]
         try:
-            with warnings.catch_warnings(action="ignore"):  # thirty copies of one convergence warning help no one
-                X = self._encoded(take_rows(self._X_train, rows))
+            with warnings.catch_warnings():
+                # Thirty copies of one convergence warning help no one. The other filters go too, because
+                # a forest sets each of them again for every tree.
+                warnings.resetwarnings()
+                warnings.simplefilter("ignore")
+                X = take_rows(self._X_train, rows)
+                X = X if self._encoder is None else self._encoder.transform(X)
                 model = fit_classifier(
                     self._estimator, X, self._y_train[rows], seed=int(rng.integers(2**31)), weights=weights
                 )
@@ -92,9 +103,6 @@ class Context:
             for codes, size, kept in self._tallies
         ]
         return SampledModel(np.concatenate(counts, axis=1))
-
-    def _encoded(self, X: Any) -> Any:
-        return X if self._encoder is None else self._encoder.transform(X)
 
 
 def _layout(attributes: Sequence[Attribute]) -> tuple[Layout, list[list[int]]]:

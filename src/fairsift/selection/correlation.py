@@ -10,6 +10,8 @@ from fairsift.arrays import Floats
 from fairsift.metrics.rates import divide
 from fairsift.selection.observations import Observations
 
+_PAIRS_AT_ONCE = 8_000  # few enough to stay in the processor's cache
+
 
 class Measure(ABC):
     """A measure of correlation, over the observations in which both metrics are defined."""
@@ -46,23 +48,20 @@ class Kendall(Measure):
     """Tau-b, for all pairs of metrics at once, as products of the signs of differences."""
 
     def sums(self, values: Floats) -> tuple[Floats, Floats]:
-        n_models, n_comparisons, n_metrics = values.shape
-        flat = values.reshape(-1, n_metrics)
-        defined = ~np.isnan(flat)
-        total, by_model = np.zeros((2, n_metrics, n_metrics)), np.zeros((n_models, 2, n_metrics, n_metrics))
-        for model, own in enumerate(values):
-            # Pairs of this model's observations with its own and the earlier models' observations.
-            end = (model + 1) * n_comparisons
-            shape = (model + 1, -1, n_metrics)
-            earlier = flat[:end, None]
-            signs = np.subtract(earlier > own, earlier < own, dtype=np.float32).reshape(shape)
-            both = (defined[:end, None] & ~np.isnan(own)).reshape(shape).astype(np.float32)
-            blocks = np.stack([signs.mT @ signs, np.abs(signs).mT @ both], axis=1).astype(float)
-            blocks[model] /= 2  # pairs within the model were met in both orders
-            by_model[:model] += blocks[:model]
-            by_model[model] = blocks.sum(axis=0)
-            total += by_model[model]
-        return total, by_model
+        flat = values.reshape(-1, values.shape[-1])
+        step = max(1, _PAIRS_AT_ONCE // (len(flat) * values.shape[1]))
+        chunks = [values[start : start + step] for start in range(0, len(values), step)]
+        with_all = np.concatenate([self._over_pairs(chunk, flat[None]) for chunk in chunks])
+        # A pair of observations is met in both orders: once by each of their models, or twice by one.
+        return with_all.sum(axis=0) / 2, with_all - self._over_pairs(values, values) / 2
+
+    @staticmethod
+    def _over_pairs(ones: Floats, others: Floats) -> Floats:
+        """For each model, the agreement and the untied pairs between its observations and the others."""
+        differences = (ones[:, :, None] - others[:, None]).reshape(len(ones), -1, ones.shape[-1])
+        signs = np.subtract(differences > 0, differences < 0, dtype=np.float32)
+        defined = (differences == differences).astype(np.float32)
+        return np.stack([signs.mT @ signs, np.abs(signs).mT @ defined], axis=1).astype(float)
 
     def from_sums(self, sums: Floats) -> Floats:
         agreement, untied = np.moveaxis(sums, -3, 0)

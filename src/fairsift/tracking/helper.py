@@ -5,7 +5,6 @@ The helper also outlives a command that is killed outright, and marks its run.
 """
 
 import atexit
-import gc
 import os
 import pickle
 import subprocess
@@ -15,6 +14,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+from fairsift.startup import collect_garbage_seldom
 
 _SECONDS_TO_FINISH = 30
 
@@ -73,7 +74,7 @@ def helper() -> Helper:
 def _serve() -> None:
     from fairsift.tracking import writing
 
-    gc.set_threshold(200_000)  # importing makes many objects and no garbage
+    collect_garbage_seldom()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not get among the replies
     with suppress(EOFError, pickle.UnpicklingError):

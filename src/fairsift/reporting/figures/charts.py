@@ -41,6 +41,8 @@ STYLE: Any = {
 def label(text: object, width: int = 26, lines: int = 2) -> str:
     """Wrapped to fit. What is too long loses its middle, since names often differ only at the end."""
     text = printable(text)
+    extra = sum(0.7 if char in "WMm@%" else 0.2 * char.isupper() for char in text)  # for the broad letters
+    width = round(width / (1 + extra / max(len(text), width)))
     rows = [part for row in textwrap.wrap(text, width) for part in chop_cells(row, width)]
     if len(rows) <= lines:
         return "\n".join(rows)

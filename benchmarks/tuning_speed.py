@@ -1,0 +1,57 @@
+"""The 20 contexts: tuning against the training that it needs, and one worker against two."""
+
+import tempfile
+from functools import partial
+from itertools import product
+from typing import Any
+
+from common import FAIRSIFT, STUDY_MODELS, STUDY_SETS, cost, model, seconds, show
+
+from fairsift.dask_workers import on_dask
+from fairsift.data.studies import load_study
+from fairsift.parallel import ordered_map, stop_workers
+from fairsift.selection import METHODS
+from fairsift.tuning.replay import Recording
+from fairsift.workflows.training import Training
+
+
+def record(sets: dict[str, Any], models: dict[str, Any], n_fresh: int, context: tuple[str, str]) -> Recording:
+    training = Training(sets[context[0]], models[context[1]], 0.3, 0, n_jobs=1)
+    return Recording.train(training.context(), METHODS["proposed"], 0, n_fresh, n_jobs=1)
+
+
+def train_all(n_jobs: int | None, n_fresh: int = 0) -> None:
+    """The workers' start is timed too."""
+    stop_workers()
+    sets, models = {name: load_study(name) for name in STUDY_SETS}, {name: model(name) for name in STUDY_MODELS}
+    list(ordered_map(partial(record, sets, models, n_fresh), product(sets, models), n_jobs))
+
+
+def train_on_dask() -> None:
+    with on_dask(n_jobs=2):
+        train_all(None)
+
+
+def main() -> None:
+    one, two, dask = (seconds(work) for work in (partial(train_all, 1), partial(train_all, 2), train_on_dask))
+    rows = [
+        [name, time, one / time]
+        for name, time in {"One worker": one, "Two workers": two, "Two Dask workers": dask}.items()
+    ]
+    show("Training 30 models in each of the 20 contexts", ["Engine", "Seconds", "Speed-up"], rows)
+
+    training = seconds(partial(train_all, -1, n_fresh=30))
+    stop_workers()
+    with tempfile.TemporaryDirectory() as folder:
+        tuning = cost([*FAIRSIFT, "tune", f"tune.datasets=[{','.join(STUDY_SETS)}]"], folder)
+    header = ["Training the 1,200 models", "`fairsift tune`, from empty stores", "Ratio"]
+    show(
+        "All 130 trials over the 20 contexts, in seconds",
+        header,
+        [[training, tuning.seconds, tuning.seconds / training]],
+    )
+    print(f"\n```\n{tuning.output}```")
+
+
+if __name__ == "__main__":
+    main()
