@@ -70,7 +70,7 @@ def against_peers(name: str, seed: int) -> list[float]:
     optimizer.fit(X[second], y[second], sensitive_features=g[second])
     decisions = (
         ours.predict(X_test, sensitive_features=g_test),
-        np.asarray(oxon.predict({"data": X_test, "groups": g_test})),
+        np.asarray(oxon.predict({"data": X_test, "target": np.zeros_like(y_test), "groups": g_test})),
         optimizer.predict(X_test, sensitive_features=g_test, random_state=seed),
     )
     return [figure for decided in decisions for figure in ((decided == y_test).mean(), gap(decided, g_test))]

@@ -178,6 +178,15 @@ def test_any_float_survives_either_decimal_mark(values, mark):
     assert parse_numbers(pd.Series([repr(value).replace(".", mark) for value in values]), mark)[0].tolist() == values
 
 
+def test_numbers_typed_as_text_in_a_workbook_follow_its_decimal_mark(tmp_path):
+    table = TABLE[["group", "hired"]].assign(pay=["29.700", "1.200"] * 30, true=[1.234, 2.5] * 30)
+    table.assign(share=["0,16", "0,5"] * 30).to_excel(tmp_path / "t.xlsx", index=False)
+    assert load(tmp_path / "t.xlsx").features.iloc[0].tolist() == [29_700, 1.234, 0.16]
+    table.to_excel(tmp_path / "t.xlsx", index=False)
+    with pytest.raises(InputError, match=r"could be 29\.7 or 29700"):
+        load(tmp_path / "t.xlsx")
+
+
 def test_the_order_of_day_and_month():
     unclear = pd.Series(["01/02/2021", None])
     assert [parse_dates(unclear, dayfirst)[0].month for dayfirst in (True, False)] == [2, 1]

@@ -1,6 +1,7 @@
 """The `fairsift` command."""
 
 import argparse
+import io
 import signal
 import sys
 from collections.abc import Sequence
@@ -27,6 +28,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"fairsift {__version__}")
         return 0
     collect_garbage_seldom()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a name that the terminal cannot show must not end the run
     # A scheduler's request to stop is handled as Ctrl-C is, so that the run gets marked.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

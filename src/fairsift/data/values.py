@@ -10,19 +10,20 @@ import pandas as pd
 from fairsift.arrays import Ints
 from fairsift.errors import InputError, listing
 
+_INVISIBLE = " \0\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 
 
 def spelling(value: object) -> str:
     """A value as it is shown: without stray spaces, and with 1.0 written as 1."""
-    text = " ".join(unicodedata.normalize("NFC", str(value)).split())
+    text = " ".join(unicodedata.normalize("NFC", str(value)).strip(_INVISIBLE).split())
     whole = _WHOLE_NUMBER.fullmatch(text)
     return whole[1] if whole else text
 
 
 def value_key(value: object) -> str:
     """Equal for values that differ only in letter case, spacing or number type."""
-    return spelling(value).casefold()
+    return unicodedata.normalize("NFKC", spelling(value)).casefold()
 
 
 def factorize(values: Any, frequencies: Ints | None = None) -> tuple[Ints, list[Any]]:

@@ -63,7 +63,11 @@ def decimal_mark(rows: Iterable[Sequence[str]]) -> str | None:
     """The mark that a file's unambiguous numbers use, if they agree."""
     texts = pd.Series(list({cell.strip() for row in rows for cell in row if "." in cell or "," in cell}), dtype="str")
     point, comma = (_read(texts, mark).notna() for mark in ".,")
-    marks = [mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()]
+    marks = [
+        mark
+        for mark, only in ((".", point & ~comma), (",", comma & ~point))
+        if texts[only].str.contains(mark, regex=False).any()
+    ]
     return marks[0] if len(marks) == 1 else None
 
 

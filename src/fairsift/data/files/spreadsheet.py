@@ -9,9 +9,12 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
 from fairsift.data.files.header import HEADER_SEARCH_ROWS, find_header
+from fairsift.data.files.numbers import decimal_mark
 from fairsift.data.files.source import TableSource, unreadable
 from fairsift.data.files.spec import ReadOptions
 from fairsift.errors import InputError, listing, suggestion
+
+_SAMPLE_ROWS = 500
 
 
 class Spreadsheet(TableSource):
@@ -34,7 +37,8 @@ class Spreadsheet(TableSource):
         if not rows:
             raise InputError(f"{path} is empty. Give a workbook with a header and rows.")
         self._rows = rows[1:]
-        super().__init__(path, rows[0], len(self._rows), options.decimal or ".")
+        typed = ([cell for cell in row if isinstance(cell, str)] for row in self._rows[:_SAMPLE_ROWS])
+        super().__init__(path, rows[0], len(self._rows), options.decimal or decimal_mark(typed))
 
     def _batches(self, part: Any, columns: list[str], skipped: Counter[str]) -> Iterator[pa.Table]:
         positions = {name: self.columns.index(name) for name in columns}
@@ -47,5 +51,5 @@ def _text(cell: Any) -> str:
     text = str(cell)
     if not isinstance(cell, float):
         return text
-    # A fourth decimal keeps 1.234 from being read as thousands under `decimal=","`.
+    # A fourth decimal keeps the true number 1.234 from ever being read as thousands.
     return f"{text}0" if text[-4:-3] == "." else text.removesuffix(".0")
