@@ -13,6 +13,10 @@ class InputError(ValueError):
     """Input that the user can put right. The message names the argument, the value found and the fix."""
 
 
+def amount(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * int(count != 1)}"
+
+
 def listing(values: Iterable[object], most: int = 12) -> str:
     """Quote values for a message, cutting a long list short."""
     quoted = [repr(str(value)) for value in values]

@@ -111,6 +111,29 @@ def test_predict_refuses_what_it_cannot_do(default, cli):
     assert "Upgrade fairsift" in cli("predict", "model_uri=newer", "input=short.csv", "output=o.csv").err
 
 
+def test_a_model_takes_dates_bands_and_single_rows_with_gaps(cli):
+    import mlflow.pyfunc
+
+    table = applicants(800).assign(since=pd.date_range("2020-01-13", periods=800).strftime("%d/%m/%Y"))
+    table["hired"] = table["hired"].map({"yes": 2, "no": 1})
+    table.to_csv("t.csv", index=False)
+    words = (
+        *OWN_FILE,
+        "dataset.favorable=2",
+        "dataset.sensitive=[group,club]",
+        "dataset.bins=[0.5]",
+        *BARE,
+        *UNTRACKED,
+    )
+    assert cli("run", *words, "mitigation=calibrated_odds").status == 0
+    table.replace("east", "eats").to_csv("new.csv", index=False)
+    assert "'town' holds 'eats'" in cli("predict", "model_uri=out/model", "input=new.csv", "output=o.csv").out
+    decided, model = pd.read_csv("o.csv")["prediction"], mlflow.pyfunc.load_model("out/model")
+    rows = [row for row in range(19) if table.at[row, "town"] != "east"]
+    assert [model.predict(table.iloc[[row]])[0] for row in rows] == decided[rows].tolist()
+    assert model.predict(table.iloc[:1].assign(since=None, town=None, merit=9)).tolist() == [2]
+
+
 def test_all_mitigations_are_nested_runs_and_one_failure_loses_no_other(cli, store, monkeypatch):
     applicants(900).to_csv("t.csv", index=False)
     monkeypatch.setattr(mitigation.LearnedFairRepresentation, "_fit", lambda *_: 1 / 0)
@@ -247,6 +270,8 @@ def test_a_second_run_in_a_folder_removes_only_the_first_ones_files(cli):
         ("mitigation.bound=1", "no setting mitigation.bound"),
         ("gate.disparate_impact=0.8", "two numbers"),
         ("audit.scan=maybe", "true or false"),
+        ("tracking.tags=3", "a group of settings"),
+        ("metrics=3", "no metric '3'"),
         ("seed=0,1", "Add -m"),
         ("seed=[", "could not be read"),
         ("seed=x", "seed is 'x'"),

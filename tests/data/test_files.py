@@ -97,6 +97,11 @@ def test_says_which_columns_are_left_out_and_flags_a_giveaway(tmp_path):
     assert "group" in load(tmp_path / "t.csv", keep_sensitive=True).feature_names
 
 
+def test_parquet_columns_that_are_not_plain_values_are_left_out(tmp_path):
+    TABLE.assign(photo=b"\xff", visits=[[1, 2]] * 60).to_parquet(tmp_path / "t.parquet")
+    assert set(load(tmp_path / "t.parquet").preparation.left_out_columns) == {"group", "photo", "visits"}
+
+
 def test_a_third_label_is_refused_until_the_user_says_what_to_keep(tmp_path):
     table = TABLE.copy()
     table.loc[:4, "hired"], table.loc[5:6, "hired"] = "pending", None

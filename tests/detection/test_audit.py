@@ -48,7 +48,7 @@ def test_the_reference_can_be_the_one_worse_off():
         ({"y_true": [1, 2], "y_pred": [1, 2]}, "Set pos_label"),
         ({"y_true": ["a", "b"], "y_pred": ["a", "b"], "pos_label": "c"}, "pos_label is 'c'"),
         ({"y_pred": [0.2, 0.7]}, "two labels at most"),
-        ({"y_true": [1, None]}, "no value in 1 rows"),
+        ({"y_true": [1, None]}, "no value in 1 row"),
         ({"y_pred": [1]}, "numbers of rows differ"),
         ({"y_pred": None}, "y_pred has the shape"),
         ({"sensitive_features": ["a", "a"]}, "nothing to compare"),
@@ -105,6 +105,16 @@ def test_group_size_alone_convicts_no_one():
     assert "gap" not in codes(found)
 
 
+def test_one_odd_group_among_many_could_be_chance():
+    for n_others, is_doubted in ((0, False), (40, True)):
+        y, decided, group = rows_with(
+            a=[1000] * 4, odd=(19, 19, 31, 31), **{f"g{i}": [25] * 4 for i in range(n_others)}
+        )
+        verdict = fairsift.audit(y, decided, sensitive_features=group, metrics=[SPD]).verdict
+        assert "“odd” is worse off" in verdict
+        assert ("chance alone" in verdict) == is_doubted
+
+
 def test_a_tiny_group_is_listed_with_a_wide_interval():
     y, decided, group = rows_with(a=(400, 100, 100, 400), tiny=(1, 0, 0, 0))
     found = fairsift.audit(y, decided, sensitive_features=group)
@@ -119,7 +129,7 @@ def test_missing_sensitive_values_form_a_visible_group_that_is_not_the_reference
     )
     assert found.groups.set_index("group")["n"].to_dict() == {"NA": 2, "None": 1, "(missing)": 5}
     assert set(found.metrics["reference"]) == {"NA"}
-    assert any("5 rows have no value" in finding.text for finding in found.findings)
+    assert any("no value in 5 rows" in finding.text for finding in found.findings)
 
 
 def test_two_columns_give_what_their_concatenation_gives():

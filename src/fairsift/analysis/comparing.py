@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairsift.analysis import mitigations, selections
-from fairsift.errors import InputError
+from fairsift.errors import InputError, amount
 from fairsift.results import Result
 from fairsift.tracking.reading import StoredRun
 from fairsift.tracking.record import CLUSTERS_TAG
@@ -33,11 +33,11 @@ class RunComparison(Result):
     @property
     def verdict(self) -> str:
         skipped = ", ".join(f"{count:,} {reason}" for reason, count in self.skipped.items())
-        sentences = [f"{self.n_used:,} runs compared{f' (skipped: {skipped})' if skipped else ''}."]
+        sentences = [f"{amount(self.n_used, 'run')} compared{f' (skipped: {skipped})' if skipped else ''}."]
         for row in self.analyses.get("methods", pd.DataFrame()).head(4).itertuples():
             sentences.append(
                 f"{row.method} used {row.models:.1f} models and formed {row.groups:.1f} groups, with a mean "
-                f"correlation of {row.correlation:.3f}, over {row.contexts} contexts."
+                f"correlation of {row.correlation:.3f}, over {amount(row.contexts, 'context')}."
             )
         return " ".join(sentences)
 

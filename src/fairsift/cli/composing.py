@@ -21,7 +21,7 @@ import fairsift
 from fairsift.cli.overrides import decode_keys
 from fairsift.errors import InputError, suggestion
 
-CONFIG = "config"
+CONFIG = "fairsift"  # not "config", which the conf folder of a user's own Hydra project would hide
 
 
 def shipped_configs() -> Path:

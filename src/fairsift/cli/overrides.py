@@ -47,7 +47,7 @@ def to_hydra(override: str, *, multirun: bool) -> list[str]:
     if key == "experiment":
         return [f"+experiment={value}"]
     # `++` lets any key through; the settings' own checks then answer a misspelt one better than Hydra does.
-    return [f"++{key}={value}" if "." in key else f"{name}={value}"]
+    return [f"++{key}={value}" if "." in key or key == "gate" else f"{name}={value}"]
 
 
 def decode_keys(config: object) -> object:

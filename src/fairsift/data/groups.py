@@ -41,8 +41,11 @@ class Attribute:
         return pd.Categorical.from_codes(self.codes, self.groups)
 
 
-def sensitive_columns(sensitive_features: Any) -> dict[str, Any]:
-    """Name the columns of a Series, DataFrame, dict of columns, list or array."""
+def sensitive_columns(sensitive_features: Any, **alongside: Any) -> dict[str, Any]:
+    """Name the columns of a Series, DataFrame, dict of columns, list or array.
+
+    Their rows must pair with those of the arguments `alongside`.
+    """
     if sensitive_features is None:
         raise InputError("sensitive_features is missing. Give each row's group, such as df['sex'].")
     if isinstance(sensitive_features, pd.DataFrame | Mapping):
@@ -61,7 +64,7 @@ def sensitive_columns(sensitive_features: Any) -> dict[str, Any]:
         raise InputError("sensitive_features has two columns of the same name. Rename or drop one.")
     if not 1 <= len(columns) <= MAX_ATTRIBUTES:
         raise InputError(f"There are {len(columns)} sensitive attributes. Give from 1 to {MAX_ATTRIBUTES}.")
-    check_aligned(**columns)
+    check_aligned(**alongside, **{f"sensitive feature {name!r}": column for name, column in columns.items()})
     return columns
 
 

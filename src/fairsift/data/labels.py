@@ -8,7 +8,7 @@ import numpy as np
 
 from fairsift.arrays import Bools
 from fairsift.data.values import as_column, factorize, value_key
-from fairsift.errors import InputError, listing
+from fairsift.errors import InputError, amount, listing
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,14 @@ def label_key(value: object) -> str:
 
 
 def encode_labels(
-    columns: Mapping[str, Any], favorable: object = None, argument: str = "pos_label"
+    columns: Mapping[str, Any],
+    favorable: object = None,
+    argument: str = "pos_label",
+    remedy: str = "Map them to the same two values, and turn scores into decisions first.",
 ) -> tuple[list[Bools], Labels]:
     """Encode columns that share two labels, such as the truth and the predictions.
 
-    The keys of `columns`, and `argument`, are what error messages call them.
+    The keys of `columns`, and `argument`, are what error messages call them. `remedy` is for too many labels.
     """
     factorized = [_factorize_labels(values, name) for name, values in columns.items()]
     found: dict[str, Any] = {}
@@ -45,10 +48,7 @@ def encode_labels(
         held = "; ".join(
             f"{name} holds {listing(values)}" for name, (_, values) in zip(columns, factorized, strict=True)
         )
-        raise InputError(
-            f"There must be two labels at most, but {held}. "
-            "Map them to the same two values, and turn scores into decisions first."
-        )
+        raise InputError(f"There must be two labels at most, but {held}. {remedy}")
     is_binary = found.keys() <= {"0", "1"}
     if favorable is None and not is_binary:
         raise InputError(f"The values of {names} are {listing(found.values())}. Set {argument} to the favourable one.")
@@ -59,7 +59,7 @@ def encode_labels(
     if wanted not in found:
         raise InputError(
             f"{argument} is {str(favorable)!r}, but the values of {names} are {listing(found.values())}. "
-            "Set it to the favourable one."
+            f"Set it to the favourable one{' (in YAML, yes and no need quotes)' * isinstance(favorable, bool)}."
         )
     encoded = [np.array([label_key(value) == wanted for value in values])[codes] for codes, values in factorized]
     other = next((value for key, value in found.items() if key != wanted), None)
@@ -75,5 +75,5 @@ def _factorize_labels(values: Any, name: str) -> tuple[np.ndarray, list[Any]]:
             return (array != low).view(np.uint8), [low, high][: 1 + high - low]
     codes, found = factorize(column)
     if missing := int((codes < 0).sum()):
-        raise InputError(f"{name} has no value in {missing:,} rows. Fill them in, or leave those rows out.")
+        raise InputError(f"{name} has no value in {amount(missing, 'row')}. Fill them in, or leave those rows out.")
     return codes, found

@@ -10,7 +10,7 @@ import pandas as pd
 from fairsift.data.groups import Attribute, encode_attributes, require_two_groups, sensitive_columns
 from fairsift.data.labels import encode_labels
 from fairsift.data.outcomes import Outcomes
-from fairsift.data.values import as_column, as_table, as_weights, check_aligned
+from fairsift.data.values import as_column, as_table, as_weights
 from fairsift.detection.consistency import measure_consistency
 from fairsift.detection.counting import count_groups, with_intersections
 from fairsift.detection.gate import parse_bounds
@@ -20,7 +20,7 @@ from fairsift.detection.tables import (
     EVALUATION_COLUMNS,
     METRIC_COLUMNS,
     OVERALL,
-    Estimator,
+    Resampler,
     evaluation_names,
     group_table,
 )
@@ -111,8 +111,7 @@ def encode_outcomes(
     """Check and encode the library's arguments."""
     given = {"y_true": y_true, "y_pred": y_pred, "sample_weight": sample_weight, "y_score": y_score}
     columns = {name: as_column(value, name) for name, value in given.items() if value is not None or name == "y_pred"}
-    sensitive = sensitive_columns(sensitive_features)
-    check_aligned(**columns, **{f"sensitive feature {name!r}": column for name, column in sensitive.items()}, X=X)
+    sensitive = sensitive_columns(sensitive_features, **columns, X=X)
     encoded, labels = encode_labels(
         {name: columns[name] for name in ("y_true", "y_pred") if name in columns}, pos_label
     )
@@ -156,13 +155,13 @@ def audit_outcomes(
     sums = {part: getattr(counted[0], part).sum(axis=0, keepdims=True) for part in ("rows", "counts", "squares")}
     overall = replace(counted[0], name=OVERALL, groups=(OVERALL,), reference=0, **sums)
 
-    estimator, tolerances = (
-        Estimator(settings.confidence, settings.n_resamples, settings.seed),
+    resampler, tolerances = (
+        Resampler(settings.confidence, settings.n_resamples, settings.seed),
         settings.tolerances,
     )
     fairness, evaluation = [], []
     for attribute in (overall, *counted):
-        gaps, rates = estimator.records(attribute, metrics, evaluation_names(has_labels), tolerances)
+        gaps, rates = resampler.records(attribute, metrics, evaluation_names(has_labels), tolerances)
         fairness += gaps
         evaluation += rates
 

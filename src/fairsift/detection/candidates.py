@@ -10,7 +10,7 @@ from fairsift.data.outcomes import Outcomes
 from fairsift.data.rules import GroupRule
 from fairsift.detection.counting import count_groups
 from fairsift.detection.describing import as_groups
-from fairsift.detection.tables import Estimator
+from fairsift.detection.tables import Resampler
 from fairsift.metrics import METRICS
 from fairsift.metrics.rates import total
 
@@ -39,7 +39,7 @@ def rank_candidates(
     found = {name: attribute for name, column in features.items() if (attribute := as_groups(column))}
     found |= {rule.column: encode_attribute(rule.column, rule.apply(features)) for rule in rules}
     metrics = [METRICS[name] for name in HEADLINE if outcomes.y_true is not None or not METRICS[name].needs_labels]
-    estimator, tolerances = Estimator(0.95, 400, seed), {metric.name: metric.tolerance for metric in metrics}
+    resampler, tolerances = Resampler(0.95, 400, seed), {metric.name: metric.tolerance for metric in metrics}
     is_difference = [not metric.is_ratio for metric in metrics]
 
     records = []
@@ -48,7 +48,7 @@ def rank_candidates(
         sizes = total(counted.rows)[counted.others]
         if not (sizes >= _FEWEST_ROWS).any():
             continue
-        gaps, _ = estimator.records(counted, metrics, (), tolerances)
+        gaps, _ = resampler.records(counted, metrics, (), tolerances)
         values, low, high = np.array([gap[4:7] for gap in gaps]).T.reshape(3, len(sizes), len(metrics))
         certain = np.nan_to_num(np.maximum(low, -high).clip(min=0))[:, is_difference].mean(axis=1)
         worst = max(np.flatnonzero(sizes >= _FEWEST_ROWS), key=lambda at: (certain[at], abs(values[at, 0])))

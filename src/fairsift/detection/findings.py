@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
 
 from fairsift.data.groups import MISSING
 from fairsift.detection.counting import GroupCounts
 from fairsift.detection.tables import FAILING, FAILS, MAY_PASS, PASSING, UNDEFINED
-from fairsift.errors import listing
+from fairsift.errors import amount, listing
 from fairsift.metrics import METRICS, Metric, rates
 
 if TYPE_CHECKING:
@@ -105,6 +106,8 @@ def _gap_finding(attribute: GroupCounts, row: Any, metric: Metric, is_real: bool
         certainty = "The gap is real, but the data cannot tell whether it is beyond the tolerance."
     else:
         certainty = "The data cannot tell this from chance."
+    if is_real and _could_be_the_luckiest(row, metric, len(attribute.others), audit.confidence):
+        certainty += f" Among {len(attribute.groups):,} groups, though, chance alone could give one such gap."
     text = (
         f"By {attribute.name}, \u201c{worse}\u201d {relation} \u201c{better}\u201d: {shares} "
         f"({metric.name} {row.value:.3f}, "
@@ -112,6 +115,13 @@ def _gap_finding(attribute: GroupCounts, row: Any, metric: Metric, is_real: bool
     )
     code = "gap" if row.status == FAILS else "possible_gap"
     return Finding(code, text, attribute.name, row.group, metric.name, worse if metric.direction else None)
+
+
+def _could_be_the_luckiest(row: Any, metric: Metric, n_compared: int, confidence: float) -> bool:
+    """Whether the interval would reach the ideal if it were widened for that many comparisons (Bonferroni)."""
+    one, many = (NormalDist().inv_cdf(1 - (1 - confidence) / (2 * n)) for n in (1, n_compared))
+    reach = row.value - row.low if row.value > metric.ideal else row.high - row.value
+    return reach * many / one >= abs(row.value - metric.ideal)
 
 
 def _one_decision(audit: "Audit") -> Iterator[Finding]:
@@ -127,7 +137,7 @@ def _remarks(audit: "Audit") -> Iterator[Finding]:
             text = f"By {name}, these groups have under {SMALL_GROUP} rows, and wide intervals: {listing(small, 6)}."
             yield Finding("small_groups", text, name)
         if MISSING in sizes:
-            text = f"{sizes[MISSING]:,} rows have no value for {name}. They are audited as the group {MISSING}."
+            text = f"{name} has no value in {amount(sizes[MISSING], 'row')}, audited as the group {MISSING}."
             yield Finding("missing_values", text, name, MISSING)
         if not attribute.reference_given:
             reference = attribute.groups[attribute.reference]

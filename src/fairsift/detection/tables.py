@@ -50,7 +50,7 @@ def group_table(attributes: Sequence[GroupCounts], has_labels: bool) -> pd.DataF
     )
 
 
-class Estimator:
+class Resampler:
     """Values with their intervals, for one attribute at a time."""
 
     def __init__(self, confidence: float, n_resamples: int, seed: int) -> None:

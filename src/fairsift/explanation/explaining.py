@@ -10,7 +10,7 @@ import pandas as pd
 from fairsift.arrays import Floats, Ints
 from fairsift.data.association import sample_rows
 from fairsift.data.groups import Attribute, encode_attributes, intersect, sensitive_columns
-from fairsift.data.values import as_table, as_weights, check_aligned
+from fairsift.data.values import as_table, as_weights
 from fairsift.errors import InputError, import_extra, suggestion
 from fairsift.explanation import summaries
 from fairsift.explanation.result import Explanation
@@ -73,8 +73,7 @@ def explain(
     The other arguments are those of `fairsift.audit`.
     """
     settings = ExplainSettings(method, rows.tolist() if isinstance(rows, np.ndarray) else rows, max_rows)
-    sensitive = sensitive_columns(sensitive_features)
-    check_aligned(X=X, sample_weight=sample_weight, **{f"sensitive feature {n!r}": c for n, c in sensitive.items()})
+    sensitive = sensitive_columns(sensitive_features, X=X, sample_weight=sample_weight)
     is_frame = isinstance(X, pd.DataFrame)
     table = (X if is_frame else as_table(X)).reset_index(drop=True)
     subject = Subject(model, favors_first_class(model, pos_label), takes_array=not is_frame)

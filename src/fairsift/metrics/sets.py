@@ -46,7 +46,9 @@ def get_metric(name: str) -> Metric:
 
 def resolve_metrics(metrics: str | Iterable[str]) -> tuple[Metric, ...]:
     """The metrics that a set's name, a metric's name, or a list of either stands for."""
-    asked = [metrics] if isinstance(metrics, str) else list(metrics)
+    asked = (
+        list(map(str, metrics)) if isinstance(metrics, Iterable) and not isinstance(metrics, str) else [str(metrics)]
+    )
     if not asked:
         raise InputError("metrics is empty. Give 'standard', 'published' or a list of metric names.")
     names = (name for entry in asked for name in METRIC_SETS.get(entry, (entry,)))

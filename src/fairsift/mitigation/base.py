@@ -77,8 +77,8 @@ class Mitigator(ClassifierMixin, BaseEstimator, ABC):
     def fit(self, X: Any, y: Any, *, sensitive_features: Any = None, sample_weight: Any = None) -> Self:
         self._check_settings()
         self._require_number("min_group_size", 1)
-        X, y, sensitive = _as_rows(X), as_column(y, "y"), sensitive_columns(sensitive_features)
-        _check_rows(X, sensitive, y=y, sample_weight=sample_weight)
+        X, y = _as_rows(X), as_column(y, "y")
+        sensitive = sensitive_columns(sensitive_features, X=X, y=y, sample_weight=sample_weight)
         favored = self._encode_labels(y)
         attributes, weights = encode_attributes(sensitive, self.reference), as_weights(sample_weight)
         require_two_groups(attributes)
@@ -178,9 +178,7 @@ class Mitigator(ClassifierMixin, BaseEstimator, ABC):
             return X, None
         if sensitive_features is None:
             raise InputError(f"{type(self).__name__} decides by group. Pass sensitive_features to predict too.")
-        sensitive = sensitive_columns(sensitive_features)
-        _check_rows(X, sensitive)
-        return X, self.groups_.slots(sensitive)
+        return X, self.groups_.slots(sensitive_columns(sensitive_features, X=X))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -196,7 +194,3 @@ def _as_rows(X: Any) -> Any:
     if rows.ndim != 2:
         raise InputError(f"X has the shape {rows.shape}. Give a table, with one row for each person.")
     return rows
-
-
-def _check_rows(X: Any, sensitive: dict[str, Any], **others: Any) -> None:
-    check_aligned(X=X, **others, **{f"sensitive feature {name!r}": column for name, column in sensitive.items()})

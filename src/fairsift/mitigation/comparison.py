@@ -134,6 +134,8 @@ class Comparison(Result):
             text = f"Recommended fix: {self._describe(best)}"
             if blind not in (None, best):
                 text += f" Where that is not allowed: {self._describe(str(blind))}"
+        if (self.plain.groups["attribute"].isin(self.attributes) & (self.plain.groups["n"] < SMALL_GROUP)).any():
+            text += f" Groups with under {SMALL_GROUP} test rows are too small to judge."
         rows = self.audits[best].metrics
         failing = rows.loc[(rows["status"] == FAILS) & rows["attribute"].isin(self.attributes), "metric"].unique()
         if len(failing):

@@ -2,6 +2,7 @@
 
 import io
 import json
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,11 +16,12 @@ from fairsift.data.files.dates import parse_dates
 from fairsift.data.files.features import as_text
 from fairsift.data.files.header import find_column
 from fairsift.data.files.numbers import require_numbers
-from fairsift.data.labels import Labels
+from fairsift.data.labels import Labels, label_key
 from fairsift.data.rules import GroupRule
-from fairsift.data.values import column_kind, spelling
-from fairsift.errors import InputError
+from fairsift.data.values import column_kind, factorize, spelling
+from fairsift.errors import InputError, listing
 from fairsift.formats import MODEL_FORMAT, check_format
+from fairsift.limits import MAX_CATEGORIES
 from fairsift.mitigation.base import Mitigator
 
 _ROW_HOLDERS = (
@@ -34,17 +36,25 @@ _ROW_HOLDERS = (
 )
 
 
+class UnseenCategoryWarning(UserWarning):
+    """The rows were decided, but without some of their values."""
+
+
 @dataclass(frozen=True)
 class FairModel:
     mitigator: Mitigator
     kinds: dict[str, str]  # each feature: "number", "date" or "category"
     rules: tuple[GroupRule, ...]  # empty if the decision does not use the groups
     labels: Labels
+    categories: dict[str, set[str]]  # of the features that have few enough to list
 
     @classmethod
     def of(cls, mitigator: Mitigator, dataset: Dataset) -> "FairModel":
         kinds = {name: column_kind(column) for name, column in dataset.features.items()}
-        return cls(mitigator, kinds, dataset.rules if mitigator.needs_sensitive_features else (), dataset.labels)
+        rules = dataset.rules if mitigator.needs_sensitive_features else ()
+        found = {name: factorize(dataset.table[name])[1] for name, kind in kinds.items() if kind == "category"}
+        categories = {name: set(map(label_key, own)) for name, own in found.items() if len(own) <= MAX_CATEGORIES}
+        return cls(mitigator, kinds, rules, dataset.labels, categories)
 
     @property
     def columns(self) -> list[str]:
@@ -57,6 +67,14 @@ class FairModel:
         features = pd.DataFrame(
             {name: _as_kind(raw[name], kind, decimal, dayfirst) for name, kind in self.kinds.items()}
         )
+        for name, known in self.categories.items():
+            if unseen := [value for value in features[name].cat.categories if label_key(value) not in known]:
+                warnings.warn(
+                    f"{name!r} holds {listing(unseen, 5)}, which no training row had, so the model knows nothing "
+                    "about it. Check the spelling.",
+                    UnseenCategoryWarning,
+                    stacklevel=2,
+                )
         groups = {
             rule.column: rule.apply(
                 _as_kind(raw[rule.column], "number" if rule.edges else "category", decimal, dayfirst).to_frame(

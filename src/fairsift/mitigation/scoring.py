@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
 from fairsift.arrays import Bools, Floats, Ints
@@ -93,18 +92,18 @@ class PostProcessor(Mitigator):
     def _held_out_scores(self, estimator: Any, rows: TrainingRows) -> HeldOutScores:
         if isinstance(estimator, HeldOutScores):
             return estimator
-        check_classifier(estimator)
         if self.prefit or isinstance(estimator, FrozenEstimator):
             is_turned = favors_first_class(estimator, self.classes_[int(self.favors_second_class_)])
             scorer = Scorer(((estimator, 1.0, is_turned),))
             return HeldOutScores(scorer, scorer(rows.X))
+        check_classifier(estimator)
         self._require_number("cv", 2, 100, int)
         return cross_fit(
             estimator, rows.X, rows.y, rows.cells, rows.weights, n_folds=self.cv, seed=self.seed_, n_jobs=self.n_jobs
         )
 
     def __sklearn_clone__(self) -> Self:
-        # scikit-learn's clone would unfit a prefit estimator.
-        kept = {"estimator"} if self.prefit else set()
-        settings = self.get_params(deep=False).items()
-        return type(self)(**{key: value if key in kept else clone(value, safe=False) for key, value in settings})
+        copy = super().__sklearn_clone__()
+        if self.prefit:  # cloning has unfitted it
+            copy.estimator = self.estimator
+        return copy

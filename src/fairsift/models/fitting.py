@@ -22,7 +22,11 @@ _RAW_READERS = (ColumnTransformer, FunctionTransformer, OneHotEncoder, OrdinalEn
 
 def check_classifier(estimator: Any) -> None:
     has_methods = all(hasattr(estimator, method) for method in ("fit", "predict", "get_params"))
-    if not has_methods or isinstance(estimator, type) or is_regressor(estimator):
+    if (
+        not has_methods
+        or isinstance(estimator, type)
+        or (hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator))
+    ):
         raise InputError(
             f"The model is {estimator!r}. Give a scikit-learn classifier or Pipeline, such as LogisticRegression()."
         )

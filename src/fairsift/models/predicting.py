@@ -35,7 +35,7 @@ def favorable_scores(model: Any, X: Any) -> Floats:
 def favors_first_class(model: Any, favorable: object) -> bool:
     """For a model that the user fitted on their own labels: whether its scores must be turned round."""
     if not hasattr(model, "classes_"):
-        raise InputError(f"The model {type(model).__name__} is not fitted. Fit it first.")
+        raise InputError(f"The model {type(model).__name__} has no classes_. Give a fitted classifier.")
     (is_favorable,), _ = encode_labels({"the model's classes": model.classes_}, favorable)
     return bool(is_favorable[0])
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from fairsift.data.dataset import Preparation
 from fairsift.detection import Breach, Finding
+from fairsift.errors import amount
 from fairsift.results import Result
 
 _QUESTIONS = {
@@ -69,7 +70,7 @@ class Report:
         if not self.gate:
             return None
         subject = f"the {self.gate_on} model" if "mitigation" in self.results else "the decisions"
-        outcome = f"Failed: {len(self.breaches)} values are out of bounds" if self.breaches else "Passed"
+        outcome = f"Failed, with {amount(len(self.breaches), 'value')} out of bounds" if self.breaches else "Passed"
         return f"{outcome}, for {subject}, on {', '.join(self.gate)}."
 
     @property
@@ -82,7 +83,7 @@ class Report:
             by_reason.setdefault(reason, []).append(column)
         return [
             *done.warnings,
-            *(f"Dropped {count:,} rows: {reason}." for reason, count in done.dropped_rows.items()),
+            *(f"Dropped {amount(count, 'row')}: {reason}." for reason, count in done.dropped_rows.items()),
             *(f"Not features ({reason}): {', '.join(columns)}." for reason, columns in by_reason.items()),
             *self.notes,
         ]

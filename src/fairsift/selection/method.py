@@ -56,7 +56,7 @@ class Method:
     default_metrics: str = "standard"
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "pinned", (self.pinned,) if isinstance(self.pinned, str) else tuple(self.pinned))
+        object.__setattr__(self, "pinned", tuple(m.name for m in resolve_metrics(self.pinned)) if self.pinned else ())
         for key, known in _PARTS.items():
             value = getattr(self, key)
             if not (callable(value) or isinstance(value, Measure) or (isinstance(value, str) and value in known)):

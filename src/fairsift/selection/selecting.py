@@ -12,7 +12,7 @@ import pandas as pd
 from fairsift.data.groups import encode_attributes, require_two_groups, sensitive_columns
 from fairsift.data.labels import encode_labels
 from fairsift.data.splits import cells_of, split_rows
-from fairsift.data.values import as_table, as_weights, check_aligned
+from fairsift.data.values import as_table, as_weights
 from fairsift.errors import InputError, suggestion
 from fairsift.metrics import Metric
 from fairsift.models import check_classifier
@@ -67,10 +67,7 @@ def select(
         raise InputError(f"select has no argument {key!r}. {suggestion(key, known)}")
     chosen = replace(get_method(method), **settings)
     check_classifier(estimator)
-    sensitive = sensitive_columns(sensitive_features)
-    check_aligned(
-        X=X, y=y, sample_weight=sample_weight, **{f"sensitive feature {n!r}": c for n, c in sensitive.items()}
-    )
+    sensitive = sensitive_columns(sensitive_features, X=X, y=y, sample_weight=sample_weight)
     (favored,), _ = encode_labels({"y": y}, pos_label)
     if favored.all() or not favored.any():
         raise InputError("y holds only one outcome. A model needs both.")

@@ -160,7 +160,7 @@ def _attempt(method: str, own: Config, plan: Plan, training: Training, settings:
         method,
         mitigator.needs_sensitive_features,
         audit,
-        FairModel.of(shipped, plan.narrowed(test)),
+        FairModel.of(shipped, plan.narrowed(training.train)),
         mitigator.feasible_,
         tuple(mitigator.notes_),
         seconds=seconds,

@@ -1,5 +1,6 @@
 """`fairsift predict`: a logged model's decisions on a new file."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from fairsift.data.files import open_table
 from fairsift.data.files.header import find_column
 from fairsift.data.files.rows import blank_rows
 from fairsift.errors import InputError
+from fairsift.mitigation.deployment import UnseenCategoryWarning
 from fairsift.reporting.export import csv_bytes
 from fairsift.storage import replacing
 from fairsift.tracking.models import load_model
@@ -34,7 +36,8 @@ def predict(config: Config) -> str:
     table, left_out = table[~blank], skipped.total() + int(blank.sum())
     if table.empty:
         raise source.no_rows()
-    decided = model.predict(table, source.decimal, options.dayfirst)
+    with warnings.catch_warnings(record=True, action="always", category=UnseenCategoryWarning) as caught:
+        decided = model.predict(table, source.decimal, options.dayfirst)
     name = "prediction"
     while name in table:
         name = f"fairsift_{name}"
@@ -49,4 +52,5 @@ def predict(config: Config) -> str:
         raise InputError(f"{output} could not be written ({error.strerror}). Choose another output.") from error
     favored = np.mean(decided == model.labels.favorable)
     note = f" {left_out:,} empty or one-cell lines were left out." if left_out else ""
+    note += "".join(f"\nwarning: {warning.message}" for warning in caught or ())
     return f"Wrote {len(table):,} decisions to {output}, in the column {name!r}; {favored:.1%} are favourable.{note}"

@@ -34,6 +34,8 @@ def section(kind: type[T], values: Config, group: str) -> T:
         if declared[key] in (bool, int, bool | None, int | None) and not isinstance(value, declared[key]):
             wanted = "true or false" if declared[key] in (bool, bool | None) else "a whole number"
             raise InputError(f"{group}.{key} is {value!r}. Give {wanted}.")
+        if declared[key] == Mapping[str, Any]:
+            check_keys(value, value, f"{group}.{key}")
     return kind(**values)
 
 

@@ -9,7 +9,7 @@ from optuna.distributions import FloatDistribution, IntDistribution
 
 from fairsift.data.dataset import Dataset
 from fairsift.data.files.spec import as_list
-from fairsift.errors import InputError
+from fairsift.errors import InputError, amount
 from fairsift.parallel import ordered_map
 from fairsift.progress import tracked
 from fairsift.reporting.report import Report
@@ -78,7 +78,7 @@ def tune_stopping(config: Config) -> Report:
     records = search(study, space, evaluate, grid if options.search == "grid" else options.n_trials, seed)
     reused = sum(len(own.models) + len(own.fresh) for own in recordings) - trained
     result = StoppingSearch(records, names, trained, reused, _method_overrides(config, method))
-    return Report("tune", f"Stopping thresholds over {len(names)} contexts", {"tuning": result})
+    return Report("tune", f"Stopping thresholds over {amount(len(names), 'context')}", {"tuning": result})
 
 
 def _recordings(

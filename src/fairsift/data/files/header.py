@@ -47,5 +47,7 @@ def find_column(name: object, columns: Sequence[str], argument: str) -> str:
         return spelling(name)
     matches = [column for column in columns if value_key(column) == value_key(name)]
     if len(matches) != 1:
-        raise InputError(f"{argument} is {str(name)!r}, but the file has no such column. {suggestion(name, columns)}")
+        is_list = all(value_key(part) in map(value_key, columns) for part in str(name).split(","))
+        hint = f"For several, write [{name}]." if is_list and not matches else suggestion(name, columns)
+        raise InputError(f"{argument} is {str(name)!r}, but there is no such column. {hint}")
     return matches[0]

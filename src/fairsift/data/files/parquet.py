@@ -57,8 +57,9 @@ class ParquetTable(TableSource):
 def _plain(column: pa.Array) -> pa.Array:
     if pa.types.is_decimal(column.type):
         return column.cast(pa.float64())
-    # Lists and structures cannot be features; as an empty column, they are reported as left out.
-    return pa.nulls(len(column), pa.float32()) if pa.types.is_nested(column.type) else column
+    if pa.types.is_nested(column.type) or pa.types.is_binary(column.type) or pa.types.is_large_binary(column.type):
+        return pa.nulls(len(column), pa.float32())  # no feature; as an empty column, it is reported as left out
+    return column
 
 
 def _runs_of_row_groups(metadata: pq.FileMetaData) -> Iterator[list[int]]:

@@ -139,7 +139,8 @@ def _decode(table: pd.DataFrame, rows: RowFilter, spec: FileSpec, rules: dict[st
 
     named = {repr(name): as_labels(table[name], spec) for name in (spec.target, spec.prediction) if name is not None}
     if named:
-        encoded, labels = encode_labels(named, spec.favorable, "dataset.favorable")
+        remedy = "If the decisions are 0 and 1, or scores, give dataset.score and dataset.threshold instead."
+        encoded, labels = encode_labels(named, spec.favorable, "dataset.favorable", remedy)
     else:
         encoded, labels = [], Labels(spec.favorable or "selected", None)
     frequencies = table[ROWS].to_numpy() if ROWS in table else None

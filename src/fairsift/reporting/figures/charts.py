@@ -95,6 +95,7 @@ def bars(
 
 
 def legend(figure: Figure, handles: Sequence[Any], names: Sequence[object], columns: int = 2) -> None:
+    columns = columns if max(cell_len(str(name)) for name in names) <= 52 // columns else 1
     labels = [label(name, 52 // columns) for name in names]
     lines = sum(text.count("\n") + 1.3 for text in labels) / columns
     figure.set_figheight(figure.get_figheight() + 0.14 * lines + 0.1)
