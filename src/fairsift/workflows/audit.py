@@ -18,9 +18,8 @@ def audit(config: Config) -> Report:
     options = section(AuditOptions, config["audit"], "audit")
     audit_settings = options.settings(config["metrics"] or "standard", seed)
     with working("Reading"):
-        read = read_predictions(settings.file_spec(config["dataset"]), seed)
-    outcomes = read.outcomes
-    features = read.features if options.scan else None
+        read = read_predictions(settings.file_spec(config["dataset"]), seed, with_features=options.scan)
+    outcomes, features = read.outcomes, read.features
     with working("Auditing"):
         result = audit_outcomes(outcomes, audit_settings, features=features, scored=read.scored)
     rows = int(result.counts[0].rows.sum())

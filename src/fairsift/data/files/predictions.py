@@ -36,7 +36,7 @@ class Predictions:
     preparation: Preparation
 
 
-def read_predictions(spec: FileSpec, seed: int = 0) -> Predictions:
+def read_predictions(spec: FileSpec, seed: int = 0, *, with_features: bool = True) -> Predictions:
     """Read the file whole, or if it has over `spec.max_rows` rows, stream the columns that the counts need."""
     spec.require(
         path="your CSV, Parquet or Excel file",
@@ -49,11 +49,13 @@ def read_predictions(spec: FileSpec, seed: int = 0) -> Predictions:
         )
     source = open_table(spec.path, spec.needed, spec)
     spec = spec.spelled_as(source.columns)
-    return (_streamed if source.estimated_rows > spec.max_rows else _whole)(source, spec, seed)
+    if source.estimated_rows > spec.max_rows:
+        return _streamed(source, spec, seed)
+    return _whole(source, spec, source.columns if with_features else spec.needed)
 
 
-def _whole(source: TableSource, spec: FileSpec, seed: int) -> Predictions:
-    table, skipped = source.read(source.columns, spec.needed)
+def _whole(source: TableSource, spec: FileSpec, columns: list[str]) -> Predictions:
+    table, skipped = source.read(columns, spec.needed)
     rules = group_rules(spec, table, source.decimal)
     rows = RowFilter(len(table), skipped)
     rows.drop(blank_rows(table), "an empty row")
