@@ -131,7 +131,11 @@ def test_a_model_takes_dates_bands_and_single_rows_with_gaps(cli):
     decided, model = pd.read_csv("o.csv")["prediction"], mlflow.pyfunc.load_model("out/model")
     rows = [row for row in range(19) if table.at[row, "town"] != "east"]
     assert [model.predict(table.iloc[[row]])[0] for row in rows] == decided[rows].tolist()
-    assert model.predict(table.iloc[:1].assign(since=None, town=None, merit=9)).tolist() == [2]
+    assert set(decided) == {1, 2}
+    gaps = table.iloc[:19].assign(since=None, town=None)
+    gaps.to_csv("gaps.csv", index=False)
+    assert cli("predict", "model_uri=out/model", "input=gaps.csv", "output=o.csv").status == 0
+    assert [model.predict(gaps.iloc[[row]])[0] for row in range(19)] == pd.read_csv("o.csv")["prediction"].tolist()
 
 
 def test_all_mitigations_are_nested_runs_and_one_failure_loses_no_other(cli, store, monkeypatch):

@@ -192,6 +192,12 @@ def test_numbers_typed_as_text_in_a_workbook_follow_its_decimal_mark(tmp_path):
         load(tmp_path / "t.xlsx")
 
 
+def test_a_cell_merged_over_rows_counts_in_each_of_them(tmp_path):
+    table = TABLE.sort_values("group")
+    table.set_index(["group", "merit"]).to_excel(tmp_path / "t.xlsx", startrow=2, startcol=1, merge_cells=True)
+    assert load(tmp_path / "t.xlsx").sensitive["group"].tolist() == table["group"].tolist()
+
+
 def test_the_order_of_day_and_month():
     unclear = pd.Series(["01/02/2021", None])
     assert [parse_dates(unclear, dayfirst)[0].month for dayfirst in (True, False)] == [2, 1]

@@ -99,7 +99,8 @@ def test_failed_and_one_class_models_are_counted():
     chosen = select(Flaky(), method="base")
     assert 0 < chosen.n_failed == 30 - chosen.sampled_counts["model"].nunique()
     assert "RuntimeError: no luck" in chosen.notes[0]
-    constant = select(DummyClassifier(strategy="constant", constant=1), max_models=12)
+    # With a third group, the differences in base rate alone would make some metrics vary.
+    constant = select(DummyClassifier(strategy="constant", constant=1), applicants(), max_models=12)
     assert constant.n_one_class == constant.n_models == 12
     assert len(constant.representatives) == len(constant.flagged) == 16
     assert set(constant.flagged.values()) == {"constant", "never defined"}

@@ -22,6 +22,7 @@ FAILS, MAY_FAIL, MAY_PASS, PASSES = "fails", "may fail", "may pass", "passes"
 UNDEFINED, NOT_JUDGED = "undefined", "not judged"
 FAILING, PASSING = (FAILS, MAY_FAIL), (MAY_PASS, PASSES)
 
+ONE_OUTCOME = "the group lacks one of the two outcomes"
 _DRAWS_AT_ONCE = 2**17
 Record = tuple[Any, ...]
 
@@ -123,6 +124,3 @@ def _status(metric: Metric, value: float, low: float, high: float, tolerance: tu
 def _why_undefined(name: str) -> str:
     measure = EVALUATION[name]
     return f"the group has no {measure.population}" if isinstance(measure, Rate) else ONE_OUTCOME
-
-
-ONE_OUTCOME = "the group lacks one of the two outcomes"

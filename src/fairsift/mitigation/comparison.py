@@ -18,6 +18,7 @@ from fairsift.results import Result
 PLAIN = "none"
 SCORES = ("accuracy", "balanced_accuracy", "f1", "roc_auc")
 _KEYS = ["attribute", "group", "metric"]
+_INTERVAL = {"": "value", "_low": "low", "_high": "high"}
 _NEARLY_AS_FAIR = 0.5  # in tolerances
 _NOTICEABLE = 0.02  # a change in a rate or gap that is worth a remark
 
@@ -232,9 +233,6 @@ class Comparison(Result):
             "levels down": gains.max() < _NOTICEABLE / 2 and gains.min() < -_NOTICEABLE,
         }
         return [flag for flag, applies in found.items() if applies]
-
-
-_INTERVAL = {"": "value", "_low": "low", "_high": "high"}
 
 
 def _best(rows: pd.DataFrame) -> str | None:

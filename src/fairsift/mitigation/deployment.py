@@ -75,14 +75,10 @@ class FairModel:
                     UnseenCategoryWarning,
                     stacklevel=2,
                 )
-        groups = {
-            rule.column: rule.apply(
-                _as_kind(raw[rule.column], "number" if rule.edges else "category", decimal, dayfirst).to_frame(
-                    rule.column
-                )
-            )
-            for rule in self.rules
-        }
+        groups = {}
+        for rule in self.rules:
+            column = _as_kind(raw[rule.column], "number" if rule.edges else "category", decimal, dayfirst)
+            groups[rule.column] = rule.apply(column.to_frame(rule.column))
         return self.labels.decode(self.mitigator.predict(features, sensitive_features=groups or None))
 
     def holds_training_rows(self) -> bool:

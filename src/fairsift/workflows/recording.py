@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 # The tables hold every figure. MLflow's own list gets those worth sorting by, as it slows down with more.
 _GROUP_RATES = ("selection_rate", "true_positive_rate", "false_positive_rate", "accuracy")
+_SERIOUS = ("one_decision", "gap", "possible_gap", "undefined")
 _MOST_GROUPS = 50
 
 
@@ -85,9 +86,6 @@ def complete_record(record: Record, report: Report, log_model: bool | str) -> No
             )
     if compared := results.get("comparison"):
         record.metrics |= {"runs_used": compared.n_used, "runs_skipped": sum(compared.skipped.values())}
-
-
-_SERIOUS = ("one_decision", "gap", "possible_gap", "undefined")
 
 
 def _worst(rows: pd.DataFrame) -> dict[str, float]:

@@ -8,33 +8,12 @@ import pandas as pd
 from fairsift.errors import InputError
 
 # Only a column of numbers or dates reads these as missing. Elsewhere they are values: "NA" can be a group.
+# fmt: off
 _MISSING_WORDS = [
-    "",
-    "na",
-    "n/a",
-    "n.a.",
-    "#n/a",
-    "nan",
-    "null",
-    "none",
-    "missing",
-    "unknown",
-    "?",
-    "-",
-    "--",
-    ".",
+    "", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "missing", "unknown", "\\n",
+    "?", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "#n/a", "#div/0!", "#value!", "#null!", "#num!",
 ]
-_MISSING_WORDS += [
-    "\N{EN DASH}",
-    "\N{EM DASH}",
-    "\\n",
-    "<na>",
-    "nat",
-    "#div/0!",
-    "#value!",
-    "#null!",
-    "#num!",
-]
+# fmt: on
 _SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}'\N{RIGHT SINGLE QUOTATION MARK}"
 _OTHER_MARK = {".": ",", ",": "."}
 

@@ -15,6 +15,8 @@ import pyarrow as pa
 from fairsift.data.files.header import column_names
 from fairsift.errors import InputError
 
+UNREADABLE = (OSError, EOFError, UnicodeError, pa.ArrowException, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
+
 
 class TableSource(ABC):
     def __init__(self, path: Path, header: Sequence[object], estimated_rows: int, decimal: str | None) -> None:
@@ -58,17 +60,6 @@ class TableSource(ABC):
                 yield batch.select(columns)
         except UNREADABLE as error:
             raise unreadable(self.path, error) from error
-
-
-UNREADABLE = (
-    OSError,
-    EOFError,
-    UnicodeError,
-    pa.ArrowException,
-    lzma.LZMAError,
-    zipfile.BadZipFile,
-    zlib.error,
-)
 
 
 def unreadable(path: Path, error: Exception) -> InputError:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,8 @@ class Spreadsheet(TableSource):
             if options.sheet is not None and str(options.sheet) not in book.sheet_names:
                 raise InputError(f"dataset.sheet is {options.sheet!r}. {suggestion(options.sheet, book.sheet_names)}")
             names = book.sheet_names if options.sheet is None else [str(options.sheet)]
-            sheets = {name: book.get_sheet_by_name(name) for name in names}
+            knows_merges = path.suffix.lower() != ".ods"  # the reader does not offer them there
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=knows_merges) for name in names}
         except CalamineError as error:
             raise unreadable(path, error) from error
         fits = {name: find_header(sheet.to_python(nrows=HEADER_SEARCH_ROWS), wanted) for name, sheet in sheets.items()}
@@ -33,18 +35,30 @@ class Spreadsheet(TableSource):
         if len(complete) > 1:
             raise InputError(f"The sheets {listing(complete)} all hold these columns. Set dataset.sheet to one.")
         chosen = max(fits, key=lambda name: fits[name][0])
-        rows = sheets[chosen].to_python()[fits[chosen][1] :]
+        sheet, header_at = sheets[chosen], fits[chosen][1]
+        rows = sheet.to_python()
         if not rows:
             raise InputError(f"{path} is empty. Give a workbook with a header and rows.")
-        self._rows = rows[1:]
+        if knows_merges:
+            _fill_merged(rows, sheet, header_at)
+        self._rows = rows[header_at + 1 :]
         typed = ([cell for cell in row if isinstance(cell, str)] for row in self._rows[:_SAMPLE_ROWS])
-        super().__init__(path, rows[0], len(self._rows), options.decimal or decimal_mark(typed))
+        super().__init__(path, rows[header_at], len(self._rows), options.decimal or decimal_mark(typed))
 
     def _batches(self, part: Any, columns: list[str], skipped: Counter[str]) -> Iterator[pa.Table]:
         positions = {name: self.columns.index(name) for name in columns}
         yield pa.table(
             {name: pa.array([_text(row[at]) for row in self._rows], pa.string()) for name, at in positions.items()}
         )
+
+
+def _fill_merged(rows: list[list[Any]], sheet: Any, header_at: int) -> None:
+    """A cell that is merged over several rows shows its value in all of them, but only the first stores it."""
+    top, left = sheet.start
+    for (first, column), (last, _) in sheet.merged_cell_ranges:
+        if first - top > header_at and 0 <= column - left < len(rows[0]):
+            for above, row in pairwise(rows[first - top : last - top + 1]):
+                row[column - left] = above[column - left]
 
 
 def _text(cell: Any) -> str:
