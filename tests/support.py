@@ -20,6 +20,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 ROOT = Path(__file__).resolve().parents[1]
 FAIRSIFT = [sys.executable, "-m", "fairsift"]
 UNTRACKED = ("tracking.enabled=false", "output_dir=out")
+OWN_FILE = (
+    "dataset.path=t.csv",
+    "dataset.target=hired",
+    "dataset.favorable=yes",
+    "dataset.sensitive=group",
+    "dataset.drop=[score,guess]",
+)
 BARE = ("model=logit", "method=none", "mitigation=none", "explain=none", "audit.scan=false")
 
 

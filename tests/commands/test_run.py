@@ -6,20 +6,24 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import BARE, UNTRACKED, applicants, client_in, command, fetch, free_port, result_in, runs_of, serving
+from support import (
+    BARE,
+    OWN_FILE,
+    UNTRACKED,
+    applicants,
+    client_in,
+    command,
+    fetch,
+    free_port,
+    result_in,
+    runs_of,
+    serving,
+)
 
 from fairsift import mitigation
 from fairsift.data.demo import demo_table
 from fairsift.data.splits import cells_of, split_rows
 from fairsift.tracking.record import key
-
-OWN_FILE = (
-    "dataset.path=t.csv",
-    "dataset.target=hired",
-    "dataset.favorable=yes",
-    "dataset.sensitive=group",
-    "dataset.drop=[score,guess]",
-)
 
 
 @pytest.fixture(scope="module")
@@ -297,3 +301,13 @@ def test_bad_input_exits_2_with_one_line(cli, word, message):
 def test_metric_names_never_collide():
     names = [">50", "<50", "_50", "a,b", "a/b", ".", "..", "", "x" * 300, "x" * 301]
     assert len({key("fairness", name) for name in names}) == len(names)
+
+
+def test_weights_that_leave_little_to_learn_from(cli):
+    table = applicants(200)
+    words = ("run", *OWN_FILE, "dataset.weight=weight", *BARE, *UNTRACKED, "model=knn")
+    table.assign(weight=(table["hired"] == "yes") * 1).to_csv("t.csv", index=False)
+    assert cli(*words).status == 0
+    assert result_in()["audit"]["findings"][0]["code"] == "one_decision"
+    table.assign(weight=(table.index == 0) * 1).to_csv("t.csv", index=False)
+    assert "has a weight of 0" in cli(*words).err

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import FAIRSIFT, UNTRACKED, applicants, result_in, running, runs_of, wait_for
+from support import FAIRSIFT, OWN_FILE, UNTRACKED, applicants, result_in, running, runs_of, wait_for
 
 SMALL = (
     "tune.models=[logit,knn]",
@@ -99,3 +99,11 @@ def test_the_mitigation_front_is_chosen_on_validation_rows_and_repeats_in_a_run(
     cli("run", *shlex.split(tuned["override"]), "method=none", "explain=none", "audit.scan=false", *words)
     (suggested,) = (row for row in tuned["front"] if row["suggested"])
     assert result_in()["mitigation"][0]["accuracy"] == pytest.approx(suggested["test_score"])
+
+
+def test_a_search_with_nothing_to_rank_says_so(cli):
+    applicants(200).to_csv("t.csv", index=False)
+    constant = ("model._target_=sklearn.dummy.DummyClassifier", "engine.n_jobs=1")
+    ended = cli("tune", *OWN_FILE, *constant, *FEW, *UNTRACKED)
+    assert ended.status == 2
+    assert "nothing to rank" in ended.err

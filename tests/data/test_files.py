@@ -170,6 +170,7 @@ def test_a_cut_off_file_is_refused(tmp_path, name):
         (["1.234,5", "2.000 €", "\N{MINUS SIGN}3,5", ""], [1234.5, 2000, -3.5, np.nan]),
         (["1 234,5", "57%", "1e3", "?"], [1234.5, 0.57, 1000, np.nan]),
         (["1,5", "2.5", "7", "-"], [1.5, 2.5, 7, np.nan]),
+        (["0.5", "inf", "-Inf"], [0.5, np.inf, -np.inf]),
     ],
 )
 def test_numbers_as_people_type_them(texts, expected):

@@ -58,6 +58,13 @@ def test_nothing_is_recommended_if_nothing_helps():
     assert "No mitigation" in compared(Attempt("broken", False, error="boom")).verdict
 
 
+def test_a_constant_plain_model_is_never_called_fair():
+    constant = audit((500, 500), (500, 500))
+    found = Comparison(constant, (Attempt("m", False, constant),), {SPD: (-0.05, 0.05)}, ("sensitive_feature",))
+    assert "gives every row the same decision" in found.verdict
+    assert not found.summary["within_tolerance"].any()
+
+
 def test_default_constraints_are_the_representatives_of_clusters_that_breach():
     assert default_constraints(PLAIN, {EOD: [SPD], "error_rate_difference": []}) == {EOD: (-0.05, 0.05)}
     assert default_constraints(PLAIN, {"disparate_impact": []}) == {"disparate_impact": (0.9, 1.125)}

@@ -73,7 +73,8 @@ class Comparison(Result):
                 distances = [self._distances(audit, name) for name in self.constraints]
                 record |= {f"gap{end}": value for end, value in zip(_INTERVAL, self._gap(audit), strict=True)}
                 record["unfairness"] = float(np.mean([own.max() for own in distances]))
-                record["within_tolerance"] = bool(max(own.max() for own in distances) <= 1 + 1e-9)
+                is_within = bool(max(own.max() for own in distances) <= 1 + 1e-9)
+                record["within_tolerance"] = is_within and not _is_constant(audit)
             flags = self._flags(attempt)
             records.append(record | {"feasible": attempt.feasible, "flags": ", ".join(flags), "error": attempt.error})
         return pd.DataFrame(records)
@@ -127,6 +128,8 @@ class Comparison(Result):
     @property
     def verdict(self) -> str:
         best, blind = self.recommended.values()
+        if _is_constant(self.plain):
+            return "The plain model gives every row the same decision. Train a better one before judging a fix."
         if self.summary.at[0, "within_tolerance"]:
             best, text = PLAIN, f"The plain model is already within the tolerance on {', '.join(self.constraints)}."
         elif best is None:
@@ -214,10 +217,10 @@ class Comparison(Result):
     def _flags(self, attempt: Attempt) -> list[str]:
         if attempt.audit is None:
             return ["failed"]
+        if _is_constant(attempt.audit):
+            return ["collapsed to one decision"]
         if attempt.method == PLAIN:
             return []
-        if attempt.audit.overall["selection_rate"] in (0, 1):
-            return ["collapsed to one decision"]
         ideal = METRICS[self.lead_metric].ideal
         before, after = (self._rows(audit, self.lead_metric) for audit in (self.plain, attempt.audit))
         was, now = before["value"] - ideal, after["value"] - ideal
@@ -233,6 +236,10 @@ class Comparison(Result):
             "levels down": gains.max() < _NOTICEABLE / 2 and gains.min() < -_NOTICEABLE,
         }
         return [flag for flag, applies in found.items() if applies]
+
+
+def _is_constant(audit: Audit) -> bool:
+    return audit.overall["selection_rate"] in (0, 1)
 
 
 def _best(rows: pd.DataFrame) -> str | None:

@@ -25,6 +25,8 @@ def decisions(model: Any, X: Any) -> Bools:
 def favorable_scores(model: Any, X: Any) -> Floats:
     """Scores in [0, 1] for the favourable outcome: probabilities, or else squashed margins."""
     model, X = last_step(model, X)
+    if len(getattr(model, "classes_", ())) == 1:  # weights or a fold left it only one outcome to learn
+        return decisions(model, X).astype(float)
     if hasattr(model, "predict_proba"):
         return np.asarray(model.predict_proba(X), dtype=float)[:, 1]
     if hasattr(model, "decision_function"):

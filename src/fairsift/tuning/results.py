@@ -50,7 +50,7 @@ class StoppingSearch(Result):
         sentences = [
             f"Best by {name} correlation: max_mad {best['max_mad']:g} and min_metrics {best['min_metrics']}, with "
             f"{best['mean_models']:.1f} models "
-            f"(claimed {best['mean_correlation']:.3f}, fresh {best['fresh_correlation']:.3f})."
+            f"(claimed {_figure(best['mean_correlation'])}, fresh {_figure(best['fresh_correlation'])})."
             for name, best in self.winners.items()
         ]
         if self.trials["excluded"].all():
@@ -90,9 +90,10 @@ class MitigationSearch(Result):
     @property
     def verdict(self) -> str:
         best = self._pick
+        before, after = _figure(self.plain["gap"]), _figure(best["test_gap"])
         return (
             f"{len(self.front)} of {len(self.trials)} settings of {self.method} are on the front. On test rows, the "
-            f"suggested one takes the {self.metric} gap from {self.plain['gap']:.3f} to {best['test_gap']:.3f}, and "
+            f"suggested one takes the {self.metric} gap from {before} to {after}, and "
             f"{self.objective} from {self.plain['score']:.3f} to {best['test_score']:.3f}."
         )
 
@@ -111,6 +112,10 @@ class MitigationSearch(Result):
 
     def logged_trials(self) -> Iterator[LoggedTrial]:
         return _logged(self.trials, self.parameters)
+
+
+def _figure(value: float) -> str:
+    return "undefined" if pd.isna(value) else f"{value:.3f}"
 
 
 def _logged(trials: pd.DataFrame, parameters: list[str]) -> Iterator[LoggedTrial]:

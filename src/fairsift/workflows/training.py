@@ -24,6 +24,8 @@ class Training:
         self.dataset, self.estimator, self.seed, self.n_jobs = dataset, estimator, seed, n_jobs
         self.split = split_rows(cells_of(dataset.y, dataset.attributes), test_size, seed)
         self.train, self.test = (dataset.take(rows) for rows in self.split)
+        if dataset.weights is not None and not all(dataset.weights[rows].any() for rows in self.split):
+            raise InputError("Every training row, or every test row, has a weight of 0. Give more rows with a weight.")
         self.warnings: list[str] = []
         self.memo: dict[Any, Any] = {}  # for later stages' results that the runs of a sweep can share
 

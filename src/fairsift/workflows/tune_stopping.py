@@ -76,6 +76,11 @@ def tune_stopping(config: Config) -> Report:
         "min_metrics": IntDistribution(min(counts), max(counts)),
     }
     records = search(study, space, evaluate, grid if options.search == "grid" else options.n_trials, seed)
+    if all(record["mean_correlation"] is None for record in records):
+        raise InputError(
+            "No trial put two metrics in one cluster, so there is nothing to rank. Give more rows, or a model "
+            "whose decisions vary from sample to sample."
+        )
     reused = sum(len(own.models) + len(own.fresh) for own in recordings) - trained
     result = StoppingSearch(records, names, trained, reused, _method_overrides(config, method))
     return Report("tune", f"Stopping thresholds over {amount(len(names), 'context')}", {"tuning": result})

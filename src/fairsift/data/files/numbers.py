@@ -31,7 +31,7 @@ def _read(texts: pd.Series, mark: str) -> pd.Series:
     bare = bare.str.replace("\N{MINUS SIGN}", "-").str.replace(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", regex=True)
     grouper = f"[{_OTHER_MARK[mark]}{_SPACES}]"
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{grouper}\d{{2,3}})*{grouper}\d{{3}})"
-    fits = bare.str.fullmatch(rf"[-+]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?")
+    fits = bare.str.fullmatch(rf"[-+]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?|-?[Ii]nf")
     plain = bare.where(fits).str.replace(grouper, "", regex=True).str.replace(",", ".")
     # Moving the point in the text, unlike dividing by 100, gives 57% exactly the value of 0.57.
     is_percent = texts.str.contains("%", regex=False) & ~plain.str.contains("[eE]")
