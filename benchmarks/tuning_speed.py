@@ -3,28 +3,23 @@
 import tempfile
 from functools import partial
 from itertools import product
-from typing import Any
 
 from common import FAIRSIFT, STUDY_MODELS, STUDY_SETS, cost, model, seconds, show
 
 from fairsift.dask_workers import on_dask
 from fairsift.data.studies import load_study
-from fairsift.parallel import ordered_map, stop_workers
+from fairsift.parallel import stop_workers
 from fairsift.selection import METHODS
-from fairsift.tuning.replay import Recording
-from fairsift.workflows.training import Training
-
-
-def record(sets: dict[str, Any], models: dict[str, Any], n_fresh: int, context: tuple[str, str]) -> Recording:
-    training = Training(sets[context[0]], models[context[1]], 0.3, 0, n_jobs=1)
-    return Recording.train(training.context(), METHODS["proposed"], 0, n_fresh, n_jobs=1)
+from fairsift.tuning.recording import record_contexts
+from fairsift.workflows.training import build_context
 
 
 def train_all(n_jobs: int | None, n_fresh: int = 0) -> None:
     """The workers' start is timed too."""
     stop_workers()
     sets, models = {name: load_study(name) for name in STUDY_SETS}, {name: model(name) for name in STUDY_MODELS}
-    list(ordered_map(partial(record, sets, models, n_fresh), product(sets, models), n_jobs))
+    build = partial(build_context, sets, models, 0.3, 0)
+    list(record_contexts(build, list(product(sets, models)), METHODS["proposed"], 0, n_fresh, n_jobs))
 
 
 def train_on_dask() -> None:
@@ -50,7 +45,6 @@ def main() -> None:
         header,
         [[training, tuning.seconds, tuning.seconds / training]],
     )
-    print(f"\n```\n{tuning.output}```")
 
 
 if __name__ == "__main__":

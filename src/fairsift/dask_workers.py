@@ -4,14 +4,23 @@ import logging
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from itertools import count
 from operator import call
+from types import ModuleType
 from typing import Any
 
 import cloudpickle
 
 from fairsift.errors import InputError, import_extra
 from fairsift.parallel import Job, cluster, worker_count
+from fairsift.startup import collect_garbage_seldom
+
+# Dask's defaults hand freed memory back at once, and keep sampling each worker. Both slow small models.
+_WITHOUT_OVERHEADS = {
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.system-monitor.gil.enabled": False,
+}
 
 
 @contextmanager
@@ -19,23 +28,38 @@ def on_dask(address: str | None = None, n_jobs: int | None = None) -> Iterator[A
     """Within the block, parallel work runs on the scheduler at `address`, or on a new cluster on loopback."""
     distributed = import_extra("distributed", "dask")
     with ExitStack() as stack:
-        target = address or stack.enter_context(
-            distributed.LocalCluster(
-                n_workers=worker_count(n_jobs),
-                threads_per_worker=1,
-                processes=True,
-                # Without both addresses, Dask listens on every interface.
-                host="127.0.0.1",
-                dashboard_address="127.0.0.1:0",
-                silence_logs=logging.ERROR,
-            )
-        )
+        target = address or stack.enter_context(_local_cluster(distributed, worker_count(n_jobs)))
         try:
             client = stack.enter_context(distributed.Client(target, timeout=10, set_as_default=False))
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {address!r}. Check engine.address.") from error
         stack.callback(cluster.reset, cluster.set(_DaskWorkers(client)))
         yield client
+
+
+@contextmanager
+def _local_cluster(distributed: ModuleType, n_workers: int) -> Iterator[Any]:
+    import dask.config
+
+    with (
+        dask.config.set(_WITHOUT_OVERHEADS),
+        distributed.LocalCluster(
+            n_workers=n_workers,
+            threads_per_worker=1,
+            processes=True,
+            # Without both addresses, Dask listens on every interface.
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            silence_logs=logging.ERROR,
+            preload=[__name__],
+        ) as started,
+    ):
+        yield started
+
+
+def dask_setup(worker: Any) -> None:
+    """Dask calls this in each worker that preloads this module."""
+    collect_garbage_seldom()
 
 
 class _DaskWorkers:
@@ -53,4 +77,5 @@ class _DaskWorkers:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             shared = self._client.submit(cloudpickle.loads, cloudpickle.dumps(job), pure=False)
-        yield partial(self._client.submit, call, shared, pure=False)
+        turns = count()  # results are used in order, so the earlier items go first
+        yield lambda item: self._client.submit(call, shared, item, pure=False, priority=-next(turns))

@@ -73,6 +73,13 @@ class Training:
         self.warnings = list(dict.fromkeys([*self.warnings, *texts]))
 
 
+def build_context(
+    datasets: dict[str, Dataset], estimators: dict[str, Any], test_size: float, seed: int, names: tuple[str, str]
+) -> Context:
+    """The context of one named data set and model, just as a run with that seed would make it."""
+    return Training(datasets[names[0]], estimators[names[1]], test_size, seed, n_jobs=1).context()
+
+
 def outcomes_of(rows: Dataset, decided: Bools, scores: Floats | None = None) -> Outcomes:
     return Outcomes(
         y_true=rows.y,

@@ -7,21 +7,20 @@ from typing import Any
 
 from optuna.distributions import FloatDistribution, IntDistribution
 
-from fairsift.data.dataset import Dataset
 from fairsift.data.files.spec import as_list
 from fairsift.errors import InputError, amount
-from fairsift.parallel import ordered_map
 from fairsift.progress import tracked
 from fairsift.reporting.report import Report
 from fairsift.results import plain
 from fairsift.selection import METHODS, Method
-from fairsift.tuning.replay import Recording, Replay
+from fairsift.tuning.recording import Recording, record_contexts
+from fairsift.tuning.replay import Replay
 from fairsift.tuning.results import StoppingSearch
 from fairsift.tuning.studies import Params, open_storage, open_study, search
 from fairsift.workflows import settings
 from fairsift.workflows.job import versions
 from fairsift.workflows.settings import Config, as_overrides, fingerprint, section
-from fairsift.workflows.training import Training
+from fairsift.workflows.training import build_context
 
 _TUNED = ("max_mad", "min_metrics")
 
@@ -113,10 +112,8 @@ def _recordings(
     }
     absent = [context for context, recording in stored.items() if recording is None]
 
-    # Several contexts are shared out whole. A single one shares out its models.
-    inner_jobs = n_jobs if len(absent) == 1 else 1
-    record = partial(_record, datasets, estimators, method, config["test_size"], seed, options.fresh_models, inner_jobs)
-    fresh = map(record, absent) if len(absent) == 1 else ordered_map(record, absent, n_jobs)
+    build = partial(build_context, datasets, estimators, config["test_size"], seed)
+    fresh = record_contexts(build, absent, method, seed, options.fresh_models, n_jobs)
     for context, recording in zip(absent, tracked(fresh, "Training contexts", len(absent)), strict=True):
         stored[context] = plain(recording)
         studies[context].set_user_attr("recording", stored[context])
@@ -126,20 +123,6 @@ def _recordings(
         list(keys.values()),
         len(absent) * (method.max_models + options.fresh_models),
     )
-
-
-def _record(
-    datasets: dict[str, Dataset],
-    estimators: dict[str, Any],
-    method: Method,
-    test_size: float,
-    seed: int,
-    n_fresh: int,
-    n_jobs: int | None,
-    context: tuple[str, str],
-) -> Recording:
-    training = Training(datasets[context[0]], estimators[context[1]], test_size, seed, n_jobs)
-    return Recording.train(training.context(), method, seed, n_fresh, n_jobs)
 
 
 def _method_overrides(config: Config, method: Method) -> str:
