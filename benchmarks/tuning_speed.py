@@ -4,6 +4,7 @@ import tempfile
 from functools import partial
 from itertools import product
 
+import numpy as np
 from common import FAIRSIFT, STUDY_MODELS, STUDY_SETS, cost, model, seconds, show
 
 from fairsift.dask_workers import on_dask
@@ -28,7 +29,9 @@ def train_on_dask() -> None:
 
 
 def main() -> None:
-    one, two, dask = (seconds(work) for work in (partial(train_all, 1), partial(train_all, 2), train_on_dask))
+    engines = (partial(train_all, 1), partial(train_all, 2), train_on_dask)
+    # In turns, so that a slow spell of the machine does not fall on one engine.
+    one, two, dask = np.mean([[seconds(work) for work in engines] for _ in range(2)], axis=0)
     rows = [
         [name, time, one / time]
         for name, time in {"One worker": one, "Two workers": two, "Two Dask workers": dask}.items()

@@ -86,6 +86,7 @@ def test_changed_data_or_settings_never_reuse_stale_results(cli):
         found.append(result_in())
     assert [result["models_trained"] for result in found] == [18, 0, 18, 18, 0]
     assert len({str(result["trials"]) for result in found}) == 4
+    assert "t.csv: Not features (sensitive attribute): group." in found[0]["notes"]
 
 
 @pytest.mark.parametrize("method", ["thresholds", "lfr", "calibrated_odds"])

@@ -12,6 +12,7 @@ from fairsift.arrays import Bools, Floats, Ints
 from fairsift.data.groups import Attribute, encode_attribute, require_two_groups
 from fairsift.data.labels import Labels, encode_labels
 from fairsift.data.rules import GroupRule
+from fairsift.errors import amount
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,17 @@ class Preparation:
     dropped_rows: dict[str, int] = field(default_factory=dict)  # reason -> rows
     left_out_columns: dict[str, str] = field(default_factory=dict)  # column -> reason
     warnings: tuple[str, ...] = ()
+
+    @property
+    def notes(self) -> list[str]:
+        by_reason: dict[str, list[str]] = {}
+        for column, reason in self.left_out_columns.items():
+            by_reason.setdefault(reason, []).append(column)
+        return [
+            *self.warnings,
+            *(f"Dropped {amount(count, 'row')}: {reason}." for reason, count in self.dropped_rows.items()),
+            *(f"Not features ({reason}): {', '.join(columns)}." for reason, columns in by_reason.items()),
+        ]
 
 
 @dataclass(frozen=True)

@@ -75,15 +75,4 @@ class Report:
 
     @property
     def data_notes(self) -> list[str]:
-        if self.data is None:
-            return self.notes
-        done = self.data.preparation
-        by_reason: dict[str, list[str]] = {}
-        for column, reason in done.left_out_columns.items():
-            by_reason.setdefault(reason, []).append(column)
-        return [
-            *done.warnings,
-            *(f"Dropped {amount(count, 'row')}: {reason}." for reason, count in done.dropped_rows.items()),
-            *(f"Not features ({reason}): {', '.join(columns)}." for reason, columns in by_reason.items()),
-            *self.notes,
-        ]
+        return [*(self.data.preparation.notes if self.data else ()), *self.notes]

@@ -49,7 +49,8 @@ def _experiment_id(client: "MlflowClient", name: str) -> str:
     if (found := client.get_experiment_by_name(name)) is not None:
         return found.experiment_id
     try:
-        return client.create_experiment(name)
+        # With this tag, the UI opens on the runs and not on its pages for language models.
+        return client.create_experiment(name, tags={"mlflow.experimentKind": "custom_model_development"})
     except MlflowException:
         if (found := client.get_experiment_by_name(name)) is None:
             raise

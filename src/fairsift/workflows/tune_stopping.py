@@ -7,6 +7,7 @@ from typing import Any
 
 from optuna.distributions import FloatDistribution, IntDistribution
 
+from fairsift.data.dataset import Dataset
 from fairsift.data.files.spec import as_list
 from fairsift.errors import InputError, amount
 from fairsift.progress import tracked
@@ -60,7 +61,8 @@ def tune_stopping(config: Config) -> Report:
         replace(method, **point)  # refuses a bad value before any training
 
     storage = open_storage(options.storage)
-    recordings, names, keys, trained = _recordings(config, method, options, storage)
+    datasets = {name: settings.load_dataset(values) for name, values in config["contexts"]["dataset"].items()}
+    recordings, names, keys, trained = _recordings(config, datasets, method, options, storage)
     replay = Replay(recordings, metrics, seed)
 
     def evaluate(params: Params) -> tuple[list[float], dict[str, Any]]:
@@ -82,15 +84,15 @@ def tune_stopping(config: Config) -> Report:
         )
     reused = sum(len(own.models) + len(own.fresh) for own in recordings) - trained
     result = StoppingSearch(records, names, trained, reused, _method_overrides(config, method))
-    return Report("tune", f"Stopping thresholds over {amount(len(names), 'context')}", {"tuning": result})
+    notes = [f"{data.name}: {note}" for data in datasets.values() for note in data.preparation.notes]
+    return Report("tune", f"Stopping thresholds over {amount(len(names), 'context')}", {"tuning": result}, notes=notes)
 
 
 def _recordings(
-    config: Config, method: Method, options: StoppingOptions, storage: Any
+    config: Config, datasets: dict[str, Dataset], method: Method, options: StoppingOptions, storage: Any
 ) -> tuple[list[Recording], list[str], list[str], int]:
     """Each context's counts, name and fingerprint, and how many models had to be trained."""
     seed, n_jobs = settings.seed_of(config), config["engine"].get("n_jobs")
-    datasets = {name: settings.load_dataset(values) for name, values in config["contexts"]["dataset"].items()}
     estimators = {name: settings.build_estimator(values) for name, values in config["contexts"]["model"].items()}
     sampling = (
         seed,
