@@ -43,15 +43,13 @@ class RunComparison(Result):
 
     @property
     def mitigation_overview(self) -> pd.DataFrame:
-        """Each mitigator's mean scores, and its parity gap on the attribute where that is widest."""
-        keys = ["dataset", "model", "method", "mitigation", "mitigator"]
-        table = self.analyses["mitigation"].pivot_table("mean", keys, "measure", aggfunc="max")
-        table = table.reindex(columns=["balanced_accuracy", "f1", "roc_auc", "statistical_parity_difference"])
-        return (
-            table.rename(columns={"statistical_parity_difference": "parity_gap"})
-            .rename_axis(columns=None)
-            .reset_index()
-        )
+        """Each mitigator's mean scores, beside its parity gap on each attribute."""
+        table, keys = self.analyses["mitigation"], [*_VARIANTS, "mitigator"]
+        scores = table[table["attribute"] == ""].pivot(index=keys, columns="measure", values="mean")
+        scores = scores.reindex(columns=["balanced_accuracy", "f1", "roc_auc"]).rename_axis(columns=None)
+        gaps = table[table["measure"] == "statistical_parity_difference"].rename(columns={"mean": "parity_gap"})
+        overview = scores.reset_index().merge(gaps[[*keys, "attribute", "parity_gap"]], how="left")
+        return overview.sort_values([*_VARIANTS, "attribute"], kind="stable", ignore_index=True)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return self.analyses

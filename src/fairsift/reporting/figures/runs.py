@@ -12,12 +12,20 @@ def figures(comparison: RunComparison) -> Figures:
     if "methods" in comparison.analyses:
         yield from _selections(comparison)
     if "mitigation" in comparison.analyses:
-        settings = comparison.mitigation_overview.groupby(["dataset", "model", "method", "mitigation"])
-        largest = sorted(settings, key=lambda entry: -len(entry[1]))[:_MOST_SETTINGS]
-        for number, (setting, own) in enumerate(largest, start=1):
-            for measure in ("balanced_accuracy", "parity_gap"):
-                title = f"{words(measure).capitalize()}: {', '.join(setting[:2])}"
-                yield f"{measure}_{number}", bars(title, own["mitigator"].map(words), own[measure], "mean over seeds")
+        yield from _mitigations(comparison)
+
+
+def _mitigations(comparison: RunComparison) -> Figures:
+    settings = comparison.mitigation_overview.groupby(["dataset", "model", "method", "mitigation"])
+    largest = sorted(settings, key=lambda entry: -entry[1]["mitigator"].nunique())[:_MOST_SETTINGS]
+    for number, (setting, rows) in enumerate(largest, start=1):
+        charts = {f"balanced_accuracy_{number}": ("Balanced accuracy", "balanced_accuracy", rows)}
+        for position, (attribute, own) in enumerate(list(rows.groupby("attribute"))[:_MOST_SETTINGS], start=1):
+            charts[f"parity_gap_{number}_{position}"] = (f"Parity gap by {attribute}", "parity_gap", own)
+        for name, (title, column, own) in charts.items():
+            own = own.drop_duplicates("mitigator")
+            heading = f"{title}: {', '.join(setting[:2])}"
+            yield name, bars(heading, own["mitigator"].map(words), own[column], "mean over seeds")
 
 
 def _selections(comparison: RunComparison) -> Figures:
