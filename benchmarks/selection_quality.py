@@ -37,12 +37,12 @@ def sampled(data: str, kind: str, sampler: str, split_seed: int, seed: int | Non
     return context.layout, tuple(models)
 
 
-def judge(data: str, kind: str, name: str, judging_split: int) -> list[float]:
+def judge(data: str, kind: str, name: str, split: int, judging_split: int) -> list[float]:
     method = METHODS[name]
     layout, fresh_models = sampled(data, kind, method.sampler, judging_split, None)
     fresh = method.correlate(Observations(fresh_models, layout, METRICS))
     chosen = [
-        sift(accumulate(sampled(data, kind, method.sampler, 0, seed)[1], layout, METRICS), method, seed)
+        sift(accumulate(sampled(data, kind, method.sampler, split, seed)[1], layout, METRICS), method, seed)
         for seed in SEEDS
     ]
     strengths = np.concatenate([selection.member_strengths(fresh) for selection in chosen])
@@ -57,20 +57,22 @@ def judge(data: str, kind: str, name: str, judging_split: int) -> list[float]:
     ]
 
 
-def row(label: str, sets: tuple[str, ...], name: str, judging_split: int = 0) -> list[Any]:
+def row(label: str, sets: tuple[str, ...], name: str, split: int, judging_split: int) -> list[Any]:
     contexts = product(sets, STUDY_MODELS)
-    figures = np.array(Parallel(-1)(delayed(judge)(*context, name, judging_split) for context in contexts))
+    figures = np.array(Parallel(-1)(delayed(judge)(*context, name, split, judging_split) for context in contexts))
     models, groups, claimed, fresh, stability, held, members = np.nanmean(figures, axis=0)
     return [label, models, groups, claimed, fresh, f"{held / members:.1%}", stability]
 
 
 def main() -> None:
+    # The settings of `robust` were chosen on other splits than 0 and 7.
     plan = [
-        ("robust", STUDY_SETS, "robust", 0),
-        ("proposed", STUDY_SETS, "proposed", 0),
-        ("base", STUDY_SETS, "base", 0),
-        ("robust, two groups, judged on another split", ("german", "compas-2"), "robust", 1),
-        ("robust, three or more groups, judged on another split", ("bank", "compas"), "robust", 1),
+        ("robust", STUDY_SETS, "robust", 0, 0),
+        ("proposed", STUDY_SETS, "proposed", 0, 0),
+        ("base", STUDY_SETS, "base", 0, 0),
+        ("robust, all on a second split", STUDY_SETS, "robust", 7, 7),
+        ("robust, two groups, judged on another split", ("german", "compas-2"), "robust", 0, 7),
+        ("robust, three or more groups, judged on another split", ("bank", "compas"), "robust", 0, 7),
     ]
     header = ["Method", "Models", "Groups", "Claimed correlation", "Fresh correlation", "Holds", "Stability"]
     show("Selection quality", header, (row(*entry) for entry in plan))

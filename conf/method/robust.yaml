@@ -6,6 +6,7 @@ stopping: settled # or mad, fixed
 grouping: cover # or greedy
 threshold: 0.5
 margin: 1.28
+cohesion: 0.6 # for grouping=cover; 1 lets it part any two metrics
 min_models: 11
 max_models: 30
 sample_size: 1000

@@ -8,11 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
 
 from fairsift.metrics.sets import INCOMPATIBLE_SETS
 from fairsift.selection import METHODS
 from fairsift.selection.correlation import Kendall, Pearson
-from fairsift.selection.grouping import Goal, random_greedy, smallest_cover
+from fairsift.selection.grouping import Goal, random_greedy, smallest_cover, tight_bundles
 from fairsift.selection.samplers import proportional, uniform
 from fairsift.selection.stopping import _deviations
 
@@ -51,16 +53,42 @@ def random_correlations(seed):
     return SimpleNamespace(strength=strength, lower_bound=strength, error=np.full((7, 7), 0.05))
 
 
+@pytest.mark.parametrize("cohesion", [1, 0.8, 0.6])
 @given(seeds, st.sets(st.sampled_from(NAMES), max_size=2))
-def test_the_cover_is_the_smallest_that_brute_force_finds(seed, pinned):
-    found = random_correlations(seed)
-    owners = smallest_cover(found, Goal(NAMES, 0.5, tuple(pinned), 0))
+def test_the_cover_is_the_smallest_that_brute_force_finds(cohesion, seed, pinned):
+    found, goal = random_correlations(seed), Goal(NAMES, 0.5, tuple(pinned), 0, cohesion)
+    owners, bundles = smallest_cover(found, goal), tight_bundles(found.strength, found.strength >= 0.5, goal)
+    assert cohesion < 1 or len(set(bundles)) == 7
+
+    def is_allowed(option):
+        return is_valid(option, found.strength) and len(set(zip(bundles, option, strict=True))) == len(set(bundles))
+
     required = {NAMES.index(name) for name in pinned}
-    assert is_valid(owners, found.strength)
+    assert is_allowed(owners)
     assert required <= set(owners)
     for fewer in combinations(range(7), len(set(owners)) - 1):
         options = [[m] if m in fewer else [o for o in fewer if found.strength[o, m] >= 0.5] for m in range(7)]
-        assert not (required <= set(fewer) and any(is_valid(option, found.strength) for option in product(*options)))
+        assert not (required <= set(fewer) and any(map(is_allowed, product(*options))))
+
+
+@given(seeds)
+def test_bundles_are_scipys_average_linkage_when_nothing_forbids_one(seed):
+    strength, goal = random_correlations(seed).strength, Goal(tuple("abcdefg"), 0.5, (), 0, cohesion=0.6)
+    ours = tight_bundles(strength, np.full((7, 7), True), goal)
+    theirs = fcluster(linkage(squareform(1 - strength), "average"), 0.4, "distance")
+    assert ((ours[:, None] == ours) == (theirs[:, None] == theirs)).all()
+
+
+def test_twins_are_not_parted_to_save_a_representative():
+    # The twins c and d each just reach a different pair, and nothing else.
+    strength = np.eye(6)
+    for (i, j), value in {(0, 1): 0.9, (2, 3): 0.9, (4, 5): 0.9, (0, 2): 0.55, (3, 4): 0.55}.items():
+        strength[i, j] = strength[j, i] = value
+    found = SimpleNamespace(strength=strength, lower_bound=strength, error=np.full((6, 6), 0.05))
+    parted, kept = (smallest_cover(found, Goal(tuple("abcdef"), 0.5, (), 0, cohesion)) for cohesion in (1, 0.6))
+    assert parted.tolist() == [0, 0, 0, 4, 4, 4]
+    assert len(set(kept)) == 3
+    assert kept[2] == kept[3]
 
 
 @given(seeds)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -25,6 +26,16 @@ class Goal:
     threshold: float
     pinned: tuple[str, ...]
     seed: int
+    cohesion: float = np.inf  # a cover does not part metrics whose mean correlation is above this
+
+    @cached_property
+    def pinned_at(self) -> set[int]:
+        return {self.names.index(name) for name in self.pinned}
+
+    @cached_property
+    def forbidden(self) -> list[list[int]]:
+        """The positions of each incompatible set."""
+        return [[self.names.index(name) for name in names] for names in INCOMPATIBLE_SETS if names <= set(self.names)]
 
 
 Grouping = Callable[[Correlations, Goal], Ints]
@@ -43,7 +54,7 @@ def random_greedy(correlations: Correlations, goal: Goal) -> Ints:
 
 
 def smallest_cover(correlations: Correlations, goal: Goal) -> Ints:
-    """The fewest representatives such that every member's lower bound reaches the threshold.
+    """The fewest representatives such that every member's lower bound reaches the threshold, and no bundle is parted.
 
     Ties go to the cover whose members are surest to hold, whose clusters are tightest, and whose
     representatives are best known. Those change less from seed to seed than any one correlation does.
@@ -60,42 +71,77 @@ def smallest_cover(correlations: Correlations, goal: Goal) -> Ints:
         total = gain[owners, positions][is_member].sum() + tightness + _WELL_KNOWN_WEIGHT * renown[~is_member].sum()
         return round(total, 9)
 
-    return max(minimal_covers(correlations.lower_bound >= goal.threshold, gain, goal), key=merit)
+    reaches = correlations.lower_bound >= goal.threshold
+    return max(minimal_covers(reaches, tight_bundles(correlations.strength, reaches, goal), gain, goal), key=merit)
 
 
-def cover_size(reaches: Bools, goal: Goal) -> int:
-    return len(set(next(minimal_covers(reaches, np.zeros(reaches.shape), goal))))
+def cover_size(strength: Floats, reaches: Bools, goal: Goal) -> int:
+    covers = minimal_covers(reaches, tight_bundles(strength, reaches, goal), np.zeros(reaches.shape), goal)
+    return len(set(next(covers)))
 
 
-def minimal_covers(reaches: Bools, gain: Floats, goal: Goal) -> Iterator[Ints]:
-    """Every smallest cover in which no cluster holds a whole incompatible set. The search is exact."""
-    reaches = reaches | np.eye(len(reaches), dtype=bool)
-    bits = 1 << np.arange(len(reaches), dtype=np.uint32)
+def tight_bundles(strength: Floats, reaches: Bools, goal: Goal) -> Ints:
+    """Each metric's bundle, by average linkage. A bundle could always be a cluster of its own.
+
+    Parting near twins, such as a rate's difference and its ratio, can save a representative. But such a
+    cover hangs on borderline correlations, so another seed gives another one, and its members hold less often.
+    """
+    reaches, strength = reaches | np.eye(len(reaches), dtype=bool), np.nan_to_num(strength)
+
+    def could_be_a_cluster(members: list[int]) -> bool:
+        pinned = goal.pinned_at.intersection(members)
+        is_led = any(reaches[leader, members].all() for leader in pinned or members)
+        return is_led and len(pinned) < 2 and not any(set(own) <= set(members) for own in goal.forbidden)
+
+    bundles = np.arange(len(reaches))
+    while True:
+        holds = np.unique(bundles)[:, None] == bundles
+        shares = holds / holds.sum(axis=1, keepdims=True)
+        linkage = np.triu(shares @ strength @ shares.T, 1).round(12)
+        pairs = sorted(np.argwhere(linkage > goal.cohesion).tolist(), key=lambda pair: -linkage[*pair])
+        unions = (np.flatnonzero(holds[pair].any(axis=0)).tolist() for pair in pairs)
+        if (union := next(filter(could_be_a_cluster, unions), None)) is None:
+            return holds.argmax(axis=0)
+        bundles[union] = union[0]
+
+
+def minimal_covers(reaches: Bools, bundles: Ints, gain: Floats, goal: Goal) -> Iterator[Ints]:
+    """Every smallest cover that parts no bundle, and puts no incompatible set in one cluster. The search is exact."""
+    holds = bundles[:, None] == np.unique(bundles)  # (metric, bundle), as are `covers` and `gain` below
+    covers = ~(~(reaches | np.eye(len(reaches), dtype=bool)) @ holds)
+    covers &= covers[holds][:, None]  # a representative must stand for its own bundle
+    gain = np.where(covers, np.nan_to_num(gain) @ holds, -np.inf)
+    gain[covers & holds] = np.inf
+
     # With 19 metrics at most, listing what every subset covers is quicker than calling a solver.
-    covered = np.zeros(1, dtype=np.uint32)
-    for reach in reaches @ bits:
-        covered = np.concatenate([covered, covered | reach])
-    subsets = np.flatnonzero(covered == bits.sum())
-    required = sum(1 << goal.names.index(name) for name in set(goal.pinned))
-    subsets = subsets[subsets & required == required]
+    bits = 1 << np.arange(len(reaches))
+    subsets, covered = np.zeros((2, 1), dtype=int)
+    for members in holds.T:
+        pinned = goal.pinned_at.intersection(np.flatnonzero(members).tolist())
+        leaders = list(pinned) or np.flatnonzero(members & covers.any(axis=1))
+        # A bundle gives one representative or, unless one is pinned, none.
+        options = np.array(
+            [(bits[at], covers[at] @ bits[: holds.shape[1]]) for at in leaders] + [(0, 0)] * (not pinned)
+        )
+        subsets, covered = (
+            (own[:, None] | new).ravel() for own, new in zip((subsets, covered), options.T, strict=True)
+        )
+    subsets = np.sort(subsets[covered == 2 ** holds.shape[1] - 1])
     sizes = np.bitwise_count(subsets)
 
-    gain = np.where(reaches, gain, -np.inf)
-    np.fill_diagonal(gain, np.inf)  # a chosen metric owns itself
-    forbidden = [[goal.names.index(name) for name in names] for names in INCOMPATIBLE_SETS if names <= set(goal.names)]
+    forbidden = [bundles[members] for members in goal.forbidden]
     for size in range(sizes.min(), len(reaches) + 1):
         found = False
         for subset in subsets[sizes == size]:
-            if (owners := _assign(gain, (subset & bits) > 0, forbidden)) is not None:
+            if (owners := _assign(gain[(subset & bits) > 0], forbidden)) is not None:
                 found = True
-                yield owners
+                yield np.flatnonzero(subset & bits)[owners][bundles]
         if found:
             return
 
 
-def _assign(gain: Floats, chosen: Bools, forbidden: list[list[int]]) -> Ints | None:
-    """The best owners among the chosen metrics, or None if an incompatible set cannot be parted."""
-    gain = np.where(chosen[:, None], gain, -np.inf)
+def _assign(gain: Floats, forbidden: list[Ints]) -> Ints | None:
+    """Each bundle's best row of `gain`, or None if an incompatible set cannot be parted."""
     owners = gain.argmax(axis=0)
 
     def is_allowed(candidate: Ints) -> bool:
@@ -103,9 +149,9 @@ def _assign(gain: Floats, chosen: Bools, forbidden: list[list[int]]) -> Ints | N
 
     if is_allowed(owners):
         return owners
-    movable = sorted({metric for members in forbidden for metric in members if not chosen[metric]})
+    movable = [bundle for bundle in np.unique(forbidden) if gain[:, bundle].max() < np.inf]
     candidates = []
-    for homes in product(*(np.flatnonzero(np.isfinite(gain[:, metric])) for metric in movable)):
+    for homes in product(*(np.flatnonzero(np.isfinite(gain[:, bundle])) for bundle in movable)):
         candidate = owners.copy()
         candidate[movable] = homes
         if is_allowed(candidate):

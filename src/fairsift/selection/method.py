@@ -24,6 +24,7 @@ _PARTS: dict[str, Mapping[str, Any]] = {
 }
 _RANGES: dict[str, tuple[Any, float, float]] = {
     "threshold": (Real, 0, 1),
+    "cohesion": (Real, 0, 1),
     "margin": (Real, 0, 10),
     "max_mad": (Real, 0, 1e9),
     "min_metrics": (Integral, 1, 19),
@@ -45,6 +46,7 @@ class Method:
     grouping: str | Grouping = "cover"
     threshold: float = 0.5
     margin: float = 1.28  # standard errors below the estimate: a one-sided 90% bound
+    cohesion: float = 0.6  # `cover` keeps together the metrics that correlate more than this; 1 turns that off
     min_models: int = 11  # before the stopping rule is first asked
     max_models: int = 30
     sample_size: int = 1000

@@ -101,7 +101,7 @@ def sift(history: Iterable[Observations], method: Method, seed: int) -> Selectio
     """Go through the observations as they grow, whether live or replayed, and group where the rule stops."""
     trace, reason = [], None
     for observations in history:
-        goal = Goal(observations.names, method.threshold, tuple(method.pinned), seed)
+        goal = Goal(observations.names, method.threshold, tuple(method.pinned), seed, method.cohesion)
         n_models = len(observations.models)
         if observations.n_usable >= min(method.min_models, method.max_models):
             check = method.part("stopping")(observations, method, goal)

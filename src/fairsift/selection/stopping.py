@@ -57,9 +57,10 @@ def _deviations(observations: Observations, scale: str, average: str) -> Floats:
 def settled(observations: Observations, method: "Method", goal: Goal) -> Check:
     """Stop once doubt costs nothing: the lower bounds need no more clusters than the estimates do."""
     correlations = method.correlate(observations)
-    sure, likely = (cover_size(m >= goal.threshold, goal) for m in (correlations.lower_bound, correlations.strength))
+    strength = correlations.strength
+    sure, likely = (cover_size(strength, m >= goal.threshold, goal) for m in (correlations.lower_bound, strength))
     # A metric that has not varied yet is unknown, not settled.
-    unknown = int(np.isnan(correlations.strength.diagonal()).sum())
+    unknown = int(np.isnan(strength.diagonal()).sum())
     reason = "the grouping was settled" if sure <= likely and not unknown else None
     return Check(reason, {"clusters_sure": sure, "clusters_likely": likely, "metrics_unknown": unknown})
 
