@@ -1,10 +1,10 @@
 """Dask in place of local worker processes, for `fairsift.parallel`."""
 
+import itertools
 import logging
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import count
 from operator import call
 from types import ModuleType
 from typing import Any
@@ -77,5 +77,5 @@ class _DaskWorkers:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             shared = self._client.submit(cloudpickle.loads, cloudpickle.dumps(job), pure=False)
-        turns = count()  # results are used in order, so the earlier items go first
+        turns = itertools.count()  # results are used in order, so the earlier items go first
         yield lambda item: self._client.submit(call, shared, item, pure=False, priority=-next(turns))

@@ -61,15 +61,16 @@ def ordered_map(
     items: Iterable[Item],
     n_jobs: int | None = None,
     *,
-    may_stop: bool = False,
+    surely_wanted: int | None = None,
 ) -> Generator[Result, None, None]:
     """Yield `task(item)` for each item, in order.
 
     With `n_jobs=None`, every core is used once the work is long enough to repay starting the workers.
-    `may_stop` says that the caller might not want every result, so little is computed ahead.
+    If the caller may stop after `surely_wanted` results, little is computed ahead of it past those.
     """
     global _forgone_seconds
     job, waiting = Job(task), deque(items)
+    doubtful = 0 if surely_wanted is None else len(waiting) - surely_wanted
     workers = cluster.get()
     if workers is None:
         count = worker_count(n_jobs)
@@ -85,15 +86,14 @@ def ordered_map(
         workers = _Processes(count)
     if not waiting:
         return
-    ahead = workers.count if may_stop else len(waiting)
+    ahead = workers.count
     with workers.share(job) as submit:
-        running = deque(submit(waiting.popleft()) for _ in range(min(ahead, len(waiting))))
+        running: deque[Any] = deque()
         try:
-            while running:
-                result = running.popleft().result()
-                if waiting:
+            while waiting or running:
+                while waiting and (len(waiting) > doubtful or len(running) < ahead):
                     running.append(submit(waiting.popleft()))
-                yield result
+                yield running.popleft().result()
         finally:
             for future in running:
                 future.cancel()

@@ -94,7 +94,8 @@ def sample_models(
     train = partial(
         context.train, sampler=method.part("sampler"), sample_size=method.sample_size, seed=seed, fresh=fresh
     )
-    return ordered_map(train, range(count), n_jobs, may_stop=True)
+    surely_wanted = count if method.stopping == "fixed" else method.min_models
+    return ordered_map(train, range(count), n_jobs, surely_wanted=surely_wanted)
 
 
 def sift(history: Iterable[Observations], method: Method, seed: int) -> Selection:
