@@ -5,7 +5,6 @@ import logging
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from operator import call
 from types import ModuleType
 from typing import Any
 
@@ -78,4 +77,4 @@ class _DaskWorkers:
             warnings.filterwarnings("ignore", "Sending large graph")
             shared = self._client.submit(cloudpickle.loads, cloudpickle.dumps(job), pure=False)
         turns = itertools.count()  # results are used in order, so the earlier items go first
-        yield lambda item: self._client.submit(call, shared, item, pure=False, priority=-next(turns))
+        yield lambda item: self._client.submit(Job.in_worker, shared, item, pure=False, priority=-next(turns))

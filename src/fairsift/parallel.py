@@ -7,6 +7,7 @@ import multiprocessing
 import signal
 import tempfile
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -44,13 +45,18 @@ class Job:
         with self._threads.limit(limits=1):
             return self._task(item)
 
+    def in_worker(self, item: Any) -> tuple[Any, list[tuple[str, type[Warning]]]]:
+        """The result with its warnings, which a worker would otherwise print past the caller's filters."""
+        with warnings.catch_warnings(record=True) as caught:
+            return self(item), [(str(found.message), found.category) for found in caught]
+
 
 class Workers(Protocol):
     @property
     def count(self) -> int: ...
 
     def share(self, job: Job) -> AbstractContextManager[Callable[[Any], Any]]:
-        """Yield a function that submits one item and returns its future."""
+        """Yield a function that submits one item and returns the future of `job.in_worker`."""
 
 
 cluster: ContextVar[Workers | None] = ContextVar("cluster", default=None)
@@ -93,7 +99,10 @@ def ordered_map(
             while waiting or running:
                 while waiting and (len(waiting) > doubtful or len(running) < ahead):
                     running.append(submit(waiting.popleft()))
-                yield running.popleft().result()
+                result, caught = running.popleft().result()
+                for text, category in caught:
+                    warnings.warn(text, category, stacklevel=2)
+                yield result
         finally:
             for future in running:
                 future.cancel()
@@ -147,7 +156,7 @@ def _prepare_worker() -> None:
 
 
 def _run_stored(path: Path, item: Any) -> Any:
-    return _stored_job(path)(item)
+    return _stored_job(path).in_worker(item)
 
 
 @lru_cache(maxsize=1)

@@ -232,3 +232,11 @@ def test_impact_ratios_worked_example():
 def test_input_past_a_limit_is_refused(groups, message):
     with pytest.raises(InputError, match=message):
         fairsift.audit(None, np.arange(8000) % 2, sensitive_features=groups)
+
+
+def test_a_stray_full_stop_makes_no_new_group_or_label():
+    decided = ["Yes", "Yes.", "No", "no.", "No", "Yes"]
+    groups = ["North", "North", "north.", "South", "South", "South"]
+    audit = fairsift.audit(None, decided, sensitive_features=groups, pos_label="Yes", reference="North")
+    assert set(audit.metrics["group"]) == {"South"}
+    assert value(audit, SPD, "South")["value"] == pytest.approx(1 / 3 - 2 / 3)

@@ -22,8 +22,9 @@ def spelling(value: object) -> str:
 
 
 def value_key(value: object) -> str:
-    """Equal for values that differ only in letter case, spacing or number type."""
-    return unicodedata.normalize("NFKC", spelling(value)).casefold()
+    """Equal for values that differ only in letter case, spacing, a word's closing full stop or number type."""
+    key = unicodedata.normalize("NFKC", spelling(value)).casefold()
+    return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
 
 
 def factorize(values: Any, frequencies: Ints | None = None) -> tuple[Ints, list[Any]]:
