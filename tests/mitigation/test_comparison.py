@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from support import rows_with
 
@@ -52,6 +54,12 @@ def test_recommends_the_most_accurate_fair_method_with_and_without_the_attribute
         pytest.approx(-0.02),
     ]
     assert found.gains.query("method == 'sighted'")["selection_rate_change"].tolist() == pytest.approx([-0.1, 0.17])
+
+
+def test_a_method_is_not_passed_off_as_blind_while_the_group_is_a_feature():
+    found = compared(Attempt("blind", False, audit((400, 100), (400, 100))))
+    assert "group as a feature" not in found.verdict
+    assert "group as a feature" in replace(found, group_is_feature=True).verdict
 
 
 def test_nothing_is_recommended_if_nothing_helps():

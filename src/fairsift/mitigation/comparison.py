@@ -47,6 +47,7 @@ class Comparison(Result):
     attributes: tuple[str, ...]  # those mitigated against
     clusters: Mapping[str, Sequence[str]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    group_is_feature: bool = False  # then even a method that needs no group reads it
 
     @property
     def audits(self) -> dict[str, Audit]:
@@ -189,7 +190,11 @@ class Comparison(Result):
             text += " Some groups stay beyond the tolerance."
         if after["flags"]:
             text += f" Beware: {after['flags']}."
-        return text + (" It uses each person's group in the decision." if after["needs_sensitive"] else "")
+        if after["needs_sensitive"]:
+            text += " It uses each person's group in the decision."
+        elif self.group_is_feature:
+            text += " As trained here, it still reads each person's group as a feature."
+        return text
 
     @cached_property
     def _judged(self) -> pd.MultiIndex:

@@ -109,9 +109,8 @@ def mitigate(
             needs_sensitive = MITIGATORS[method].needs_sensitive_features
             attempts.append(Attempt(method, needs_sensitive, feasible=False, error=f"{type(error).__name__}: {error}"))
     judged = tuple(attribute.name for attribute in train.attributes)
-    return Comparison(
-        audit_outcomes(training.outcomes, settings), tuple(attempts), aims, judged, clusters, tuple(notes)
-    )
+    plain = audit_outcomes(training.outcomes, settings)
+    return Comparison(plain, tuple(attempts), aims, judged, clusters, tuple(notes), group_is_feature=bool(exposed))
 
 
 def _compatible(wanted: Constraints, plan: Plan, training: Training) -> Constraints:
