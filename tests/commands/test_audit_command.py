@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import UNTRACKED, applicants, result_in, runs_of
+from support import OWN_FILE, UNTRACKED, applicants, result_in, runs_of
 
 
 def test_propublicas_rates(cli, real_data):
@@ -75,3 +75,11 @@ def test_two_rows_are_enough_and_an_undefined_value_fails_the_gate(cli):
     ended = cli("audit", *words, "gate.equal_opportunity_difference=[-1,1]", *UNTRACKED)
     assert ended.status == 3
     assert "undefined" in ended.err
+
+
+def test_the_scan_stays_off_when_the_sensitive_column_is_a_feature(cli):
+    applicants().to_csv("t.csv", index=False)
+    words = ("dataset.prediction=guess", "dataset.keep_sensitive=true", "audit.scan=false")
+    assert cli("audit", *OWN_FILE[:-1], *words, *UNTRACKED).status == 0
+    assert not result_in().get("scan")
+    assert result_in()["audit"]["consistency"] is None

@@ -19,7 +19,8 @@ def audit(config: Config) -> Report:
     audit_settings = options.settings(config["metrics"] or "standard", seed)
     with working("Reading"):
         read = read_predictions(settings.file_spec(config["dataset"]), seed, with_features=options.scan)
-    outcomes, features = read.outcomes, read.features
+    outcomes = read.outcomes
+    features = read.features if options.scan else None  # with keep_sensitive, some are read all the same
     with working("Auditing"):
         result = audit_outcomes(outcomes, audit_settings, features=features, scored=read.scored)
     rows = int(result.counts[0].rows.sum())
