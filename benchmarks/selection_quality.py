@@ -1,6 +1,7 @@
 """How well each method's clusters hold on 150 models that it never saw: 20 contexts, 8 seeds, one split."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import combinations, product
 from typing import Any
 
@@ -13,10 +14,11 @@ from fairsift.data.groups import encode_attribute
 from fairsift.data.splits import cells_of, split_rows
 from fairsift.data.studies import load_study
 from fairsift.metrics import resolve_metrics
+from fairsift.parallel import ordered_map
 from fairsift.selection import METHODS
 from fairsift.selection.context import Context
 from fairsift.selection.observations import Observations, accumulate
-from fairsift.selection.selecting import sample_models, sift
+from fairsift.selection.selecting import sift
 
 SEEDS, FRESH = range(8), 150
 METRICS = resolve_metrics("published")
@@ -33,8 +35,9 @@ def sampled(data: str, kind: str, sampler: str, split_seed: int, seed: int | Non
     split = split_rows(cells_of(dataset.y, attributes), 0.3, split_seed)
     context = Context(model(kind), dataset.features, dataset.y, attributes, split)
     method = replace(METHODS["robust"], sampler=sampler)
-    models = sample_models(context, method, seed or 0, FRESH if seed is None else 30, n_jobs=1, fresh=seed is None)
-    return context.layout, tuple(models)
+    sampling = {"sampler": method.part("sampler"), "sample_size": method.sample_size, "seed": seed or 0}
+    train = partial(context.train, **sampling, fresh=seed is None)
+    return context.layout, tuple(ordered_map(train, range(FRESH if seed is None else 30), n_jobs=1))
 
 
 def judge(data: str, kind: str, name: str, split: int, judging_split: int) -> list[float]:

@@ -44,12 +44,12 @@ class RunComparison(Result):
     @property
     def mitigation_overview(self) -> pd.DataFrame:
         """Each mitigator's mean scores, beside its parity gap on each attribute."""
-        table, keys = self.analyses["mitigation"], [*_VARIANTS, "mitigator"]
+        table, keys = self.analyses["mitigation"], [*mitigations.SETTING, "mitigator"]
         scores = table[table["attribute"] == ""].pivot(index=keys, columns="measure", values="mean")
         scores = scores.reindex(columns=["balanced_accuracy", "f1", "roc_auc"]).rename_axis(columns=None)
         gaps = table[table["measure"] == "statistical_parity_difference"].rename(columns={"mean": "parity_gap"})
         overview = scores.reset_index().merge(gaps[[*keys, "attribute", "parity_gap"]], how="left")
-        return overview.sort_values([*_VARIANTS, "attribute"], kind="stable", ignore_index=True)
+        return overview.sort_values([*mitigations.SETTING, "attribute"], kind="stable", ignore_index=True)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return self.analyses

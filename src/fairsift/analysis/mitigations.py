@@ -4,7 +4,7 @@ import pandas as pd
 
 from fairsift.metrics import METRICS
 
-_SETTING = ["dataset", "model", "method", "mitigation"]
+SETTING = ["dataset", "model", "method", "mitigation"]
 
 
 def analyse(runs: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -14,12 +14,12 @@ def analyse(runs: pd.DataFrame) -> dict[str, pd.DataFrame]:
         for name, value in run.mitigated.items():
             _, mitigator, measure, *attribute = name.split("/")
             distance = abs(value - METRICS[measure].ideal) if attribute else value
-            records.append((*(getattr(run, key) for key in _SETTING), mitigator, measure, "".join(attribute), distance))
+            records.append((*(getattr(run, key) for key in SETTING), mitigator, measure, "".join(attribute), distance))
     if not records:
         return {}
-    keys = [*_SETTING, "mitigator", "measure", "attribute"]
+    keys = [*SETTING, "mitigator", "measure", "attribute"]
     values = pd.DataFrame(records, columns=[*keys, "value"])
     table = values.groupby(keys)["value"].agg(mean="mean", sd="std", seeds="count").reset_index()
     # Undefined values are not stored. Counting them keeps a mean of the rest from passing for the whole.
-    table = table.merge(runs.groupby(_SETTING).size().rename("runs").reset_index())
+    table = table.merge(runs.groupby(SETTING).size().rename("runs").reset_index())
     return {"mitigation": table.assign(undefined_or_failed=table.pop("runs") - table["seeds"])}

@@ -125,7 +125,7 @@ def _could_be_the_luckiest(row: Any, metric: Metric, n_compared: int, confidence
 
 
 def _one_decision(audit: "Audit") -> Iterator[Finding]:
-    if rates.selection_rate(audit.counts[0].counts.sum(axis=0)) in (0, 1):
+    if audit.is_constant:
         text = "Every row got the same decision, so equal rates say nothing about fairness."
         yield Finding("one_decision", text)
 

@@ -59,6 +59,11 @@ class Audit(Result):
         rows = self.evaluation[self.evaluation["attribute"] == OVERALL]
         return dict(zip(rows["metric"], rows["value"], strict=True))
 
+    @property
+    def is_constant(self) -> bool:
+        """Whether every row got the same decision."""
+        return self.overall["selection_rate"] in (0, 1)
+
     @cached_property
     def impact(self) -> pd.DataFrame:
         """Impact ratios for the decisions, and for the scores if there are any."""

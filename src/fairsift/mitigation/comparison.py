@@ -75,7 +75,7 @@ class Comparison(Result):
                 record |= {f"gap{end}": value for end, value in zip(_INTERVAL, self._gap(audit), strict=True)}
                 record["unfairness"] = float(np.mean([own.max() for own in distances]))
                 is_within = bool(max(own.max() for own in distances) <= 1 + 1e-9)
-                record["within_tolerance"] = is_within and not _is_constant(audit)
+                record["within_tolerance"] = is_within and not audit.is_constant
             flags = self._flags(attempt)
             records.append(record | {"feasible": attempt.feasible, "flags": ", ".join(flags), "error": attempt.error})
         return pd.DataFrame(records)
@@ -129,7 +129,7 @@ class Comparison(Result):
     @property
     def verdict(self) -> str:
         best, blind = self.recommended.values()
-        if _is_constant(self.plain):
+        if self.plain.is_constant:
             return "The plain model gives every row the same decision. Train a better one before judging a fix."
         if self.summary.at[0, "within_tolerance"]:
             best, text = PLAIN, f"The plain model is already within the tolerance on {', '.join(self.constraints)}."
@@ -222,7 +222,7 @@ class Comparison(Result):
     def _flags(self, attempt: Attempt) -> list[str]:
         if attempt.audit is None:
             return ["failed"]
-        if _is_constant(attempt.audit):
+        if attempt.audit.is_constant:
             return ["collapsed to one decision"]
         if attempt.method == PLAIN:
             return []
@@ -241,10 +241,6 @@ class Comparison(Result):
             "levels down": gains.max() < _NOTICEABLE / 2 and gains.min() < -_NOTICEABLE,
         }
         return [flag for flag, applies in found.items() if applies]
-
-
-def _is_constant(audit: Audit) -> bool:
-    return audit.overall["selection_rate"] in (0, 1)
 
 
 def _best(rows: pd.DataFrame) -> str | None:

@@ -1,6 +1,6 @@
 """`fairsift.select`: sample models until the rule stops, then group the metrics."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import fields, replace
 from functools import partial
@@ -19,7 +19,7 @@ from fairsift.models import check_classifier
 from fairsift.parallel import ordered_map
 from fairsift.progress import tracked
 from fairsift.seeds import as_seed
-from fairsift.selection.context import Context, SampledModel
+from fairsift.selection.context import Context
 from fairsift.selection.grouping import Goal
 from fairsift.selection.method import FEWEST_MODELS, Method, get_method
 from fairsift.selection.observations import Observations, accumulate
@@ -83,19 +83,11 @@ def select(
 def select_in(
     context: Context, method: Method, metrics: tuple[Metric, ...], seed: int, n_jobs: int | None = None
 ) -> Selection:
-    with closing(sample_models(context, method, seed, method.max_models, n_jobs)) as models:
+    train = partial(context.train, sampler=method.part("sampler"), sample_size=method.sample_size, seed=seed)
+    surely_wanted = method.max_models if method.stopping == "fixed" else method.min_models
+    with closing(ordered_map(train, range(method.max_models), n_jobs, surely_wanted=surely_wanted)) as models:
         shown = tracked(models, "Sampling models", method.max_models)
         return sift(accumulate(shown, context.layout, metrics), method, seed)
-
-
-def sample_models(
-    context: Context, method: Method, seed: int, count: int, n_jobs: int | None = None, *, fresh: bool = False
-) -> Generator[SampledModel, None, None]:
-    train = partial(
-        context.train, sampler=method.part("sampler"), sample_size=method.sample_size, seed=seed, fresh=fresh
-    )
-    surely_wanted = count if method.stopping == "fixed" else method.min_models
-    return ordered_map(train, range(count), n_jobs, surely_wanted=surely_wanted)
 
 
 def sift(history: Iterable[Observations], method: Method, seed: int) -> Selection:

@@ -1,6 +1,7 @@
 """Figures of a comparison of runs."""
 
 from fairsift.analysis import RunComparison
+from fairsift.analysis.mitigations import SETTING
 from fairsift.reporting.figures.charts import BLUE, Figures, bars, metric_matrix, named_rows
 from fairsift.reporting.wording import short_metric, words
 
@@ -16,7 +17,7 @@ def figures(comparison: RunComparison) -> Figures:
 
 
 def _mitigations(comparison: RunComparison) -> Figures:
-    settings = comparison.mitigation_overview.groupby(["dataset", "model", "method", "mitigation"])
+    settings = comparison.mitigation_overview.groupby(SETTING)
     largest = sorted(settings, key=lambda entry: -entry[1]["mitigator"].nunique())[:_MOST_SETTINGS]
     for number, (setting, rows) in enumerate(largest, start=1):
         charts = {f"balanced_accuracy_{number}": ("Balanced accuracy", "balanced_accuracy", rows)}
