@@ -4,7 +4,7 @@ defaults:
   - dataset: demo
   - model: xgboost
   - method: robust
-  - mitigation: thresholds
+  - mitigation: search
   - explain: shap
   - engine: local
   - tune: stopping

@@ -118,7 +118,7 @@ def test_the_mlflow_ui_lists_compares_and_opens_the_report(reports, browser):
         page.on("dialog", lambda dialog: dialogs.append(dialog.message))
         page.route(lambda url: not url.startswith((address, "blob:", "data:")), lambda route: route.abort())
         page.goto(f"{address}/#/experiments/1/runs")
-        page.get_by_text("t.csv-logit-robust-thresholds-seed0").first.wait_for()
+        page.get_by_text("t.csv-logit-robust-search-seed0").first.wait_for()
         compared = json.dumps([run["run_id"], result_in(reports / "audit")["run_id"]])
         page.goto(f'{address}/#/compare-runs?runs={compared}&experiments=["1"]')
         page.get_by_text("Comparing 2 Runs").first.wait_for()

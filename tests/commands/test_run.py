@@ -58,7 +58,7 @@ def test_the_mlflow_run(default):
     client, result = client_in(default), result_in(default / "out")
     (run,) = client.search_runs(["1"], "tags.dataset = 'demo' and tags.model = 'xgboost' and params.seed = '0'")
     assert (run.info.run_id, run.info.status) == (result["run_id"], "FINISHED")
-    assert run.info.run_name == "demo-xgboost-robust-thresholds-seed0"
+    assert run.info.run_name == "demo-xgboost-robust-search-seed0"
     assert "is worse off" in run.data.tags["mlflow.note.content"]
     assert run.data.tags["data_fingerprint"] == result["data"]["fingerprint"]
     assert (
@@ -311,3 +311,11 @@ def test_weights_that_leave_little_to_learn_from(cli):
     assert result_in()["audit"]["findings"][0]["code"] == "one_decision"
     table.assign(weight=(table.index == 0) * 1).to_csv("t.csv", index=False)
     assert "has a weight of 0" in cli(*words).err
+
+
+def test_no_fix_is_saved_for_fair_data(cli):
+    table = applicants(2000).assign(group=np.random.default_rng(1).choice(list("ABCDE"), 2000))
+    table.to_csv("t.csv", index=False)
+    assert cli("run", *OWN_FILE, "model=logit", "method=none", "explain=none", *UNTRACKED).status == 0
+    assert set(result_in()["mitigation_comparison"]["recommended"].values()) == {None}
+    assert not Path("out/model").exists()

@@ -48,6 +48,7 @@ class Comparison(Result):
     clusters: Mapping[str, Sequence[str]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     group_is_feature: bool = False  # then even a method that needs no group reads it
+    is_named: bool = False  # the user asked for the one method that was tried
 
     @property
     def audits(self) -> dict[str, Audit]:
@@ -118,12 +119,15 @@ class Comparison(Result):
         rows = self.summary.iloc[1:]
         rows = rows[rows["error"].isna() & ~rows["flags"].str.contains("collapsed")]
         rows = rows[rows["unfairness"] < self.summary.at[0, "unfairness"]]
+        if not (self.plain.metrics["status"] == FAILS).any():  # with no clear gap, a fix can only add noise
+            rows = rows.iloc[:0]
+        rows = rows[~rows["flags"].str.contains("widens")]
         return {"with_sensitive": _best(rows), "without_sensitive": _best(rows[~rows["needs_sensitive"]])}
 
     @property
     def shipped(self) -> Attempt | None:
-        """The run's own model: the only method tried, or else the recommended one."""
-        wanted = self.attempts[0].method if len(self.attempts) == 1 else self.recommended["with_sensitive"]
+        """The run's own model: the method that the user named, or else the recommended one."""
+        wanted = self.attempts[0].method if self.is_named else self.recommended["with_sensitive"]
         return next((attempt for attempt in self.attempts if attempt.method == wanted), None)
 
     @property

@@ -46,12 +46,14 @@ class Plan:
     methods: dict[str, Config]  # each method's own settings
     constraints: Constraints  # empty for the default
     attributes: list[str]  # empty for all
+    is_named: bool  # the user asked for this one method, and so gets its model whatever it does
 
     @classmethod
     def of(cls, values: Config) -> "Plan | None":
         name = values.get("name")
         if name == "none":
             return None
+        is_named, name = name in MITIGATORS, "thresholds" if name == "search" else name
         if name not in (*MITIGATORS, "all"):
             raise InputError(f"mitigation.name is {name!r}. {suggestion(name, MITIGATORS)}")
         if name == "all":
@@ -63,7 +65,7 @@ class Plan:
             known = [key for key in inspect.signature(MITIGATORS[method]).parameters if key not in _SET_BY_THE_RUN]
             check_keys(own, known, f"mitigation.{method}" if name == "all" else "mitigation")
         constraints = parse_bounds(values.get("constraints"), "mitigation.constraints", METRICS)
-        return cls(methods, constraints, as_list(values.get("attributes")))
+        return cls(methods, constraints, as_list(values.get("attributes")), is_named)
 
     def narrowed(self, rows: Dataset) -> Dataset:
         """The rows with only the attributes to mitigate against."""
@@ -110,7 +112,7 @@ def mitigate(
             attempts.append(Attempt(method, needs_sensitive, feasible=False, error=f"{type(error).__name__}: {error}"))
     judged = tuple(attribute.name for attribute in train.attributes)
     plain = audit_outcomes(training.outcomes, settings)
-    return Comparison(plain, tuple(attempts), aims, judged, clusters, tuple(notes), group_is_feature=bool(exposed))
+    return Comparison(plain, tuple(attempts), aims, judged, clusters, tuple(notes), bool(exposed), plan.is_named)
 
 
 def _compatible(wanted: Constraints, plan: Plan, training: Training) -> Constraints:

@@ -1,0 +1,2 @@
+name: search
+constraints: null # null aims at the gap that the audit established
