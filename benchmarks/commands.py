@@ -11,7 +11,7 @@ import pandas as pd
 from common import FAIRSIFT, cost, seconds, show
 
 from fairsift.data.demo import demo_table
-from fairsift.data.studies import load_study
+from fairsift.datasets.studies import load_study
 
 FILE = ["dataset.target=y", "dataset.sensitive=group"]
 TRAINING = [*FILE, "dataset.drop=decided"]

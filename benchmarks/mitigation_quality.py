@@ -14,7 +14,7 @@ from fairsift import mitigation
 from fairsift.data.encoding import TableEncoder
 from fairsift.data.groups import encode_attribute
 from fairsift.data.splits import cells_of, split_rows
-from fairsift.data.studies import load_study
+from fairsift.datasets.studies import load_study
 
 SPLITS, STUDENT_SPLITS = range(20), range(10)
 IS_REFERENCE = {

@@ -14,7 +14,7 @@ from xgboost import XGBClassifier
 from fairsift import mitigation
 from fairsift.data.encoding import TableEncoder
 from fairsift.data.splits import cells_of, split_rows
-from fairsift.data.studies import load_study
+from fairsift.datasets.studies import load_study
 
 SIDES = {"unprivileged_groups": [{"g": 0}], "privileged_groups": [{"g": 1}]}
 

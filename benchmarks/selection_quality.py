@@ -10,14 +10,14 @@ from common import ROOT, STUDY_MODELS, STUDY_SETS, model, show
 from joblib import Memory, Parallel, delayed
 from sklearn.metrics import adjusted_rand_score
 
+from fairsift.clustering.observations import Observations, accumulate
+from fairsift.common.parallel import ordered_map
 from fairsift.data.groups import encode_attribute
 from fairsift.data.splits import cells_of, split_rows
-from fairsift.data.studies import load_study
+from fairsift.datasets.studies import load_study
 from fairsift.metrics import resolve_metrics
-from fairsift.parallel import ordered_map
 from fairsift.selection import METHODS
 from fairsift.selection.context import Context
-from fairsift.selection.observations import Observations, accumulate
 from fairsift.selection.selecting import sift
 
 SEEDS, FRESH = range(8), 150

@@ -12,7 +12,7 @@ import fairsift
 from fairsift.data.dataset import Dataset
 from fairsift.data.encoding import TableEncoder
 from fairsift.data.splits import cells_of, split_rows
-from fairsift.data.studies import load_study
+from fairsift.datasets.studies import load_study
 from fairsift.selection.samplers import uniform
 
 

@@ -7,12 +7,12 @@ from itertools import product
 import numpy as np
 from common import FAIRSIFT, STUDY_MODELS, STUDY_SETS, cost, model, seconds, show
 
+from fairsift.common.parallel import stop_workers
 from fairsift.dask_workers import on_dask
-from fairsift.data.studies import load_study
-from fairsift.parallel import stop_workers
+from fairsift.datasets.studies import load_study
+from fairsift.running.training import build_context
 from fairsift.selection import METHODS
 from fairsift.tuning.recording import record_contexts
-from fairsift.workflows.training import build_context
 
 
 def train_all(n_jobs: int | None, n_fresh: int = 0) -> None:

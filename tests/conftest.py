@@ -11,8 +11,8 @@ from support import Ended, client_in, unavailable
 
 from fairsift.cli.main import main
 from fairsift.data.demo import load_demo
-from fairsift.data.sources import SOURCES, data_folder
-from fairsift.data.studies import load_study
+from fairsift.datasets.sources import SOURCES, data_folder
+from fairsift.datasets.studies import load_study
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ.pop("MLFLOW_TRACKING_URI", None)

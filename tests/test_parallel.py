@@ -3,7 +3,7 @@ import warnings
 import pytest
 from sklearn.exceptions import ConvergenceWarning
 
-from fairsift.parallel import ordered_map
+from fairsift.common.parallel import ordered_map
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])

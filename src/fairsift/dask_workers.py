@@ -1,4 +1,4 @@
-"""Dask in place of local worker processes, for `fairsift.parallel`."""
+"""Dask in place of local worker processes, for `fairsift.common.parallel`."""
 
 import itertools
 import logging
@@ -10,9 +10,9 @@ from typing import Any
 
 import cloudpickle
 
+from fairsift.common.parallel import Job, cluster, worker_count
+from fairsift.common.startup import collect_garbage_seldom
 from fairsift.errors import InputError, import_extra
-from fairsift.parallel import Job, cluster, worker_count
-from fairsift.startup import collect_garbage_seldom
 
 # Dask's defaults hand freed memory back at once, and keep sampling each worker. Both slow small models.
 _WITHOUT_OVERHEADS = {

@@ -7,8 +7,8 @@ from sklearn.linear_model import LogisticRegression
 from support import UNTRACKED, applicants, command, free_port, result_in
 
 import fairsift
+from fairsift.common.parallel import cluster, ordered_map
 from fairsift.dask_workers import on_dask
-from fairsift.parallel import cluster, ordered_map
 
 TABLE = applicants(1500, ("a", "b", "c"))
 

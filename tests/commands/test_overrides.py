@@ -9,9 +9,9 @@ from support import ROOT
 
 from fairsift.cli.composing import compose, resolved, start_hydra
 from fairsift.cli.overrides import to_hydra
+from fairsift.commands.settings import build_estimator
+from fairsift.running.mitigating import Plan
 from fairsift.selection import METHODS, Method
-from fairsift.workflows.mitigating import Plan
-from fairsift.workflows.settings import build_estimator
 
 AWKWARD = [
     ">50K",

@@ -8,10 +8,10 @@ import pytest
 from support import free_port
 
 from fairsift import InputError
-from fairsift.data import sources
-from fairsift.data.builtin import load_builtin
-from fairsift.data.files import FileSpec
-from fairsift.data.studies import load_study
+from fairsift.datasets import sources
+from fairsift.datasets.builtin import load_builtin
+from fairsift.datasets.studies import load_study
+from fairsift.files import FileSpec
 
 CONTENT = b"a,b\n" * 500
 

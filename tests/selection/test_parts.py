@@ -11,10 +11,10 @@ from scipy import stats
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
+from fairsift.clustering.correlation import Kendall, Pearson
+from fairsift.clustering.grouping import Goal, random_greedy, smallest_cover, tight_bundles
 from fairsift.metrics.sets import INCOMPATIBLE_SETS
 from fairsift.selection import METHODS
-from fairsift.selection.correlation import Kendall, Pearson
-from fairsift.selection.grouping import Goal, random_greedy, smallest_cover, tight_bundles
 from fairsift.selection.samplers import proportional, uniform
 from fairsift.selection.stopping import _deviations
 

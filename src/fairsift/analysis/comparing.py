@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 
 from fairsift.analysis import mitigations, selections
+from fairsift.analysis.figures import draw_mitigations, draw_selections
 from fairsift.errors import InputError, amount
-from fairsift.results import Result
+from fairsift.results import Printed, Result, Section
+from fairsift.results.charts import Figures
 from fairsift.tracking.reading import StoredRun
-from fairsift.tracking.record import CLUSTERS_TAG
+from fairsift.tracking.record import CLUSTERS_TAG, Record
 
 # Each name, with the tag that tells apart runs which share the name but not the data or settings.
 _VARIANTS = {
@@ -29,6 +31,8 @@ class RunComparison(Result):
     n_used: int
     skipped: dict[str, int]  # by reason
     analyses: dict[str, pd.DataFrame]
+
+    section = Section("comparison", "The runs", "Result", "analysis/runs.html")
 
     @property
     def verdict(self) -> str:
@@ -50,6 +54,19 @@ class RunComparison(Result):
         gaps = table[table["measure"] == "statistical_parity_difference"].rename(columns={"mean": "parity_gap"})
         overview = scores.reset_index().merge(gaps[[*keys, "attribute", "parity_gap"]], how="left")
         return overview.sort_values([*mitigations.SETTING, "attribute"], kind="stable", ignore_index=True)
+
+    def draw(self) -> Figures:
+        if "methods" in self.analyses:
+            yield from draw_selections(self.analyses)
+        if "mitigation" in self.analyses:
+            yield from draw_mitigations(self.mitigation_overview)
+
+    def printed(self) -> Printed:
+        shown: Printed = [self.analyses["methods"]] if "methods" in self.analyses else []
+        return shown + ([self.mitigation_overview] if "mitigation" in self.analyses else [])
+
+    def record(self) -> Record:
+        return Record(metrics={"runs_used": self.n_used, "runs_skipped": sum(self.skipped.values())})
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return self.analyses

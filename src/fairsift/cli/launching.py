@@ -13,8 +13,8 @@ from omegaconf import DictConfig, OmegaConf
 
 from fairsift.cli.composing import CONFIG, compose, group_option, plain_errors, resolved, start_hydra
 from fairsift.cli.overrides import quoted, to_hydra
+from fairsift.common.progress import showing_progress
 from fairsift.errors import BAD_INPUT, FAILED, GATE_FAILED, InputError
-from fairsift.progress import showing_progress
 
 _STUDY_MODELS = ("logit", "rf", "svc", "mlp", "knn")
 
@@ -49,7 +49,7 @@ def launch(command: str, typed: list[str], multirun: bool, config_dir: str | Non
     values = resolved(config, config.hydra)
     folder, sweep_id = Path(values["output_dir"] or config.hydra.sweep.dir), uuid.uuid4().hex[:8]
     overrides += [f"hydra.sweep.dir={quoted(str(folder))}", f"++tracking.tags.multirun={quoted(sweep_id)}"]
-    from fairsift.workflows.job import check_writable
+    from fairsift.commands.job import check_writable
 
     check_writable(folder)
     with plain_errors():
@@ -101,13 +101,13 @@ def _execute(command: str, config: dict[str, Any], folder: Path, typed: list[str
         serve_ui(config["port"])
         return JobEnd(0, command, "")
     if command == "predict":
-        from fairsift.workflows.predict import predict
+        from fairsift.commands.predict import predict
 
         print(predict(config))
         return JobEnd(0, command, "")
+    from fairsift.commands.job import run_job
     from fairsift.reporting.terminal import print_summary
-    from fairsift.reporting.wording import printable
-    from fairsift.workflows.job import run_job
+    from fairsift.results.wording import printable
 
     if command == "tune" and config["tune"].get("name") == "stopping":
         config["contexts"] = _tuning_contexts(config, typed)

@@ -9,8 +9,8 @@ from typing import NoReturn
 
 from fairsift import __version__
 from fairsift.cli import usage
+from fairsift.common.startup import collect_garbage_seldom
 from fairsift.errors import BAD_INPUT, INTERRUPTED, InputError, suggestion
-from fairsift.startup import collect_garbage_seldom
 
 
 class _Parser(argparse.ArgumentParser):
@@ -49,7 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"error: {error}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
-        from fairsift.parallel import stop_workers
+        from fairsift.common.parallel import stop_workers
 
         stop_workers()
         print("Interrupted.", file=sys.stderr)

@@ -1,1 +1,1 @@
-"""Reading tables, the built-in data sets, and turning columns into labels, groups and features."""
+"""Turning columns into labels, groups and features."""

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from fairsift.arrays import Bools, Floats, Ints
+from fairsift.common.arrays import Bools, Floats, Ints
+from fairsift.common.seeds import stream
 from fairsift.data.values import column_kind, factorize
 from fairsift.metrics.ranking import roc_auc
-from fairsift.seeds import stream
 
 _MOST_ROWS = 20_000
 _GIVEAWAY_AUC = 0.95

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairsift.arrays import Bools, Floats, Ints
+from fairsift.common.arrays import Bools, Floats, Ints
 from fairsift.data.groups import Attribute, encode_attribute, require_two_groups
 from fairsift.data.labels import Labels, encode_labels
 from fairsift.data.rules import GroupRule

@@ -7,11 +7,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fairsift.arrays import Floats, Ints
+from fairsift.common.arrays import Floats, Ints
+from fairsift.common.limits import MAX_CATEGORIES, MAX_ENCODED_COLUMNS
 from fairsift.data.labels import label_key
 from fairsift.data.values import as_table, column_kind, factorize
 from fairsift.errors import InputError, listing
-from fairsift.limits import MAX_CATEGORIES, MAX_ENCODED_COLUMNS
 
 _MISSING_KEY = ""
 

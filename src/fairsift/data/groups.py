@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairsift.arrays import Ints
+from fairsift.common.arrays import Ints
+from fairsift.common.limits import MAX_ATTRIBUTES, MAX_GROUPS, MAX_INTERSECTIONS
 from fairsift.data.labels import label_key
 from fairsift.data.values import as_column, check_aligned, factorize, spelling
 from fairsift.errors import InputError, suggestion
-from fairsift.limits import MAX_ATTRIBUTES, MAX_GROUPS, MAX_INTERSECTIONS
 
 # Rows with no value form this visible group. It is the reference only on request.
 MISSING = "(missing)"

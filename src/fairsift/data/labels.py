@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fairsift.arrays import Bools
+from fairsift.common.arrays import Bools
 from fairsift.data.values import as_column, factorize, value_key
 from fairsift.errors import InputError, amount, listing
 

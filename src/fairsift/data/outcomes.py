@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fairsift.arrays import Bools, Floats, Ints
+from fairsift.common.arrays import Bools, Floats, Ints
 from fairsift.data.groups import Attribute
 from fairsift.data.labels import Labels
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairsift.arrays import Bools, Ints
+from fairsift.common.arrays import Bools, Ints
+from fairsift.common.seeds import stream
 from fairsift.data.groups import Attribute, intersect
 from fairsift.errors import InputError
-from fairsift.seeds import stream
 
 
 def cells_of(y: Bools, attributes: Sequence[Attribute]) -> Ints:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairsift.arrays import Ints
+from fairsift.common.arrays import Ints
 from fairsift.errors import InputError, listing
 
 _INVISIBLE = " \0\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairsift.common.seeds import as_seed
 from fairsift.data.groups import Attribute, encode_attributes, require_two_groups, sensitive_columns
 from fairsift.data.labels import encode_labels
 from fairsift.data.outcomes import Outcomes
@@ -26,7 +27,6 @@ from fairsift.detection.tables import (
 )
 from fairsift.errors import InputError
 from fairsift.metrics import METRICS, resolve_metrics
-from fairsift.seeds import as_seed
 
 _MOST_RESAMPLES = 1_000_000
 

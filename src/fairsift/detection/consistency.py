@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairsift.arrays import Bools, Floats
+from fairsift.common.arrays import Bools, Floats
 from fairsift.data.association import sample_rows
 
 _NEIGHBOURS = 5

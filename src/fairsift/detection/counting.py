@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from fairsift.arrays import Counts
+from fairsift.common.arrays import Counts
 from fairsift.data.groups import Attribute, intersect
 from fairsift.data.outcomes import Outcomes
 from fairsift.metrics import confusion_counts

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairsift.arrays import Bools, Floats
+from fairsift.common.arrays import Bools, Floats
 from fairsift.data.groups import Attribute, encode_attribute
 from fairsift.data.values import column_kind
 from fairsift.metrics.rates import divide

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from fairsift.arrays import Ints
+from fairsift.common.arrays import Ints
 from fairsift.data.association import class_auc, coarse_codes, revealing_power, sample_rows
 from fairsift.data.groups import Attribute
 from fairsift.data.values import column_kind

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fairsift.data.labels import Labels
+from fairsift.detection.audit_figures import draw_roc, draw_selection_rates
 from fairsift.detection.consistency import Consistency
 from fairsift.detection.counting import GroupCounts
 from fairsift.detection.findings import Finding, find_all, verdict
@@ -15,7 +17,15 @@ from fairsift.detection.gate import Breach, find_breaches
 from fairsift.detection.impact import impact_table
 from fairsift.detection.scores import ScoreMeasures
 from fairsift.detection.tables import OVERALL
-from fairsift.results import Result
+from fairsift.metrics import METRICS
+from fairsift.results import Printed, Result, Section
+from fairsift.results.charts import Figures
+from fairsift.tracking.record import Record, key
+
+# The tables hold every figure. MLflow's own list gets those worth sorting by, as it slows down with more.
+_GROUP_RATES = ("selection_rate", "true_positive_rate", "false_positive_rate", "accuracy")
+_SERIOUS = ("one_decision", "gap", "possible_gap", "undefined")
+_MOST_GROUPS = 50
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -39,6 +49,8 @@ class Audit(Result):
     tolerances: dict[str, tuple[float, float]]
     scores: ScoreMeasures | None
     consistency: Consistency | None
+
+    section = Section("audit", "Groups and gaps", "Who is worse off", "detection/audit.html")
 
     @property
     def attributes(self) -> list[str]:
@@ -76,6 +88,40 @@ class Audit(Result):
         """Every group that is outside `gate`'s [low, high] on a metric, or undefined on it."""
         return find_breaches(self.counts, gate, self.has_labels)
 
+    def draw(self) -> Figures:
+        if self.scores is not None and not self.scores.roc.empty:
+            yield from draw_roc(self.scores.roc, self.evaluation, self.attributes)
+
+    def draw_tables(self) -> Figures:
+        return draw_selection_rates(self.evaluation, self.attributes, self.confidence)
+
+    def printed(self) -> Printed:
+        groups = self.groups[self.groups["attribute"].isin(self.attributes)]
+        rates = {"selection_rate": "selected", "false_positive_rate": "FPR", "false_negative_rate": "FNR"}
+        shares = {
+            title: groups[name].map("{:.2%}".format, na_action="ignore")
+            for name, title in rates.items()
+            if name in groups
+        }
+        return [groups[["attribute", "group", "n"]].assign(**shares), *(f"- {f}" for f in self.findings[1:4])]
+
+    def record(self) -> Record:
+        groups = self.groups[self.groups["attribute"].isin(self.attributes)].nlargest(_MOST_GROUPS, "n")
+        fairness = self.metrics[self.metrics["attribute"].isin(self.attributes)]
+        metrics = {key("evaluation", name): value for name, value in self.overall.items()}
+        metrics |= {key("worst", name): value for name, value in _worst(fairness).items()}
+        for row in fairness.merge(groups[["attribute", "group"]]).itertuples():
+            metrics[key("fairness", row.metric, row.attribute, row.group)] = row.value
+        for group in groups.to_dict("records"):
+            metrics |= {
+                key("evaluation", r, group["attribute"], group["group"]): group[r] for r in _GROUP_RATES if r in group
+            }
+        metrics["undefined_values"] = self.metrics["value"].isna().sum()
+        metrics |= {"consistency": self.consistency.value} if self.consistency else {}
+        return Record(
+            tags={"finding": next((f.code for f in self.findings if f.code in _SERIOUS), "none")}, metrics=metrics
+        )
+
     def tables(self) -> dict[str, pd.DataFrame]:
         return {
             "groups": self.groups,
@@ -95,3 +141,11 @@ class Audit(Result):
             "median_score": self.scores.median if self.scores else None,
             "findings": self.findings,
         }
+
+
+def _worst(rows: pd.DataFrame) -> dict[str, float]:
+    """Each metric's value furthest from its ideal. NaN if it is undefined for any group."""
+    return {
+        name: values.iloc[np.abs(values.to_numpy() - METRICS[name].ideal).argmax()]
+        for name, values in rows.groupby("metric", sort=False)["value"]
+    }

@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from fairsift.arrays import Bools
+from fairsift.common.arrays import Bools
+from fairsift.common.seeds import as_seed
 from fairsift.data.groups import Attribute
 from fairsift.data.outcomes import Outcomes
 from fairsift.data.rules import GroupRule
@@ -15,8 +16,9 @@ from fairsift.detection import describing
 from fairsift.detection.auditing import encode_outcomes
 from fairsift.detection.candidates import rank_candidates
 from fairsift.detection.proxies import STRONG_PROXY, find_proxies
-from fairsift.results import Result
-from fairsift.seeds import as_seed
+from fairsift.detection.scan_figures import draw_densities, draw_proxies
+from fairsift.results import Result, Section
+from fairsift.results.charts import Figures
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -37,6 +39,8 @@ class Scan(Result):
     candidates: pd.DataFrame
     proxies: pd.DataFrame
 
+    section = Section("scan", "Bias scan", "Bias scan", "detection/scan.html")
+
     @property
     def verdict(self) -> str:
         sentences = []
@@ -55,6 +59,12 @@ class Scan(Result):
         if len(sensitive) > 1 and sensitive["evidence"].iloc[0] > 0:
             sentences.append(f"Of the sensitive attributes, {sensitive['attribute'].iloc[0]} shows the clearest gap.")
         return " ".join(sentences)
+
+    def draw(self) -> Figures:
+        return draw_densities(self.densities)
+
+    def draw_tables(self) -> Figures:
+        return draw_proxies(self.proxies)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         names = ("distributions", "correlations", "candidates", "proxies")

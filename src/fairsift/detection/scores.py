@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from fairsift.arrays import Bools, Floats
+from fairsift.common.arrays import Bools, Floats
 from fairsift.data.groups import Attribute
 from fairsift.data.outcomes import Outcomes
 from fairsift.detection.counting import GroupCounts, count_groups

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairsift.arrays import Floats
+from fairsift.common.arrays import Floats
+from fairsift.common.seeds import stream
 from fairsift.detection.counting import GroupCounts
 from fairsift.metrics import CELLS, EVALUATION, FP, TP, Metric, Rate
 from fairsift.metrics.intervals import draw_counts, interval, metric_interval
 from fairsift.metrics.rates import total
-from fairsift.seeds import stream
 
 OVERALL = "(all)"
 METRIC_COLUMNS = ["attribute", "group", "reference", "metric", "value", "low", "high", "status", "reason"]

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairsift.arrays import Floats, Ints
+from fairsift.common.arrays import Floats, Ints
+from fairsift.common.seeds import as_seed, stream
 from fairsift.data.association import sample_rows
 from fairsift.data.groups import Attribute, encode_attributes, intersect, sensitive_columns
 from fairsift.data.values import as_table, as_weights
@@ -17,7 +18,6 @@ from fairsift.explanation.result import Explanation
 from fairsift.explanation.shapley import Subject, exact_explainer, shap_values
 from fairsift.explanation.surrogate import lime_weights
 from fairsift.models import favors_first_class
-from fairsift.seeds import as_seed, stream
 
 _METHODS = {"shap": ("shap",), "lime": ("lime",), "all": ("shap", "lime")}
 _EXACT_BUDGET, _SAMPLED_BUDGET, _LIME_BUDGET = 1_000, 150, 40

@@ -5,8 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from fairsift.explanation.figures import draw_parts
 from fairsift.explanation.summaries import Part
-from fairsift.results import Result
+from fairsift.results import Result, Section
+from fairsift.results.charts import Figures
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -14,6 +16,8 @@ class Explanation(Result):
     """What `fairsift.explain` found. An effect above 0 pushes toward the favourable outcome."""
 
     parts: tuple[Part, ...]
+
+    section = Section("explanation", "Explanations", "What drives it", "explanation/explanation.html")
 
     @property
     def importance(self) -> pd.DataFrame:
@@ -51,6 +55,9 @@ class Explanation(Result):
             f"{'lower' if widest['gap'] < 0 else 'higher'} on average than \u201c{widest['reference']}\u201d, "
             f"and {driver['feature']} accounts for {share} of that."
         )
+
+    def draw(self) -> Figures:
+        return draw_parts(self.parts)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"importance": self.importance, "effects": self.effects, "gaps": self.gaps, "local": self.local}

@@ -8,10 +8,10 @@ import pandas as pd
 from scipy.special import expit
 from sklearn.pipeline import Pipeline
 
-from fairsift.arrays import Floats
+from fairsift.common.arrays import Floats
+from fairsift.common.seeds import stream
 from fairsift.data.encoding import TableEncoder
 from fairsift.models import favorable_scores
-from fairsift.seeds import stream
 
 LOG_ODDS, SCORE = "log odds", "score"
 _BACKGROUND_ROWS = 8  # each is paired with one order of the features and its reverse

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairsift.arrays import Floats
+from fairsift.common.arrays import Floats
 from fairsift.data.groups import MISSING, Attribute, encode_attribute
 from fairsift.data.values import column_kind, spelling
 from fairsift.metrics.rates import divide

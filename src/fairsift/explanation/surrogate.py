@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from fairsift.arrays import Floats, Ints
+from fairsift.common.arrays import Floats, Ints
+from fairsift.common.seeds import stream
 from fairsift.data.association import coarse_codes
 from fairsift.errors import import_extra
 from fairsift.explanation.shapley import Subject
-from fairsift.seeds import stream
 
 _SAMPLES = 2_000
 _BANDS = 4

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairsift.arrays import Bools, Counts, Floats, Ints
+from fairsift.common.arrays import Bools, Counts, Floats, Ints
 
 CELLS = ("tp", "fp", "fn", "tn")
 TP, FP, FN, TN = range(4)

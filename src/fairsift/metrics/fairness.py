@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairsift.arrays import Counts, Floats
+from fairsift.common.arrays import Counts, Floats
 from fairsift.metrics import rates
 from fairsift.metrics.counts import CELLS
 from fairsift.metrics.rates import Rate, divide, total

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairsift.arrays import Counts, Floats
+from fairsift.common.arrays import Counts, Floats
 from fairsift.metrics.fairness import Metric
 from fairsift.metrics.rates import total
 

@@ -4,7 +4,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from fairsift.arrays import Bools, Counts, Floats
+from fairsift.common.arrays import Bools, Counts, Floats
 from fairsift.metrics.counts import FP, TP
 from fairsift.metrics.rates import divide
 

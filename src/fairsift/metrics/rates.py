@@ -6,7 +6,7 @@ from functools import reduce
 
 import numpy as np
 
-from fairsift.arrays import Counts, Floats
+from fairsift.common.arrays import Counts, Floats
 from fairsift.metrics.counts import FN, FP, TN, TP
 
 ALL = (TP, FP, FN, TN)

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
-from fairsift.arrays import Floats
+from fairsift.common.arrays import Floats
+from fairsift.common.seeds import stream
 from fairsift.data.encoding import TableEncoder
 from fairsift.mitigation.base import Mitigator, TrainingRows
 from fairsift.mitigation.networks import Adam, Adversary, Classifier
-from fairsift.seeds import stream
 
 _BATCH_ROWS = 256
 _ADVERSARY_HEAD_START = 10  # its learning rate over the classifier's: a lagging adversary makes the gap swing

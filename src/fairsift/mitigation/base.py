@@ -11,14 +11,14 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fairsift.arrays import Bools, Floats, Ints
+from fairsift.common.arrays import Bools, Floats, Ints
+from fairsift.common.seeds import as_seed
 from fairsift.data.groups import encode_attributes, require_two_groups, sensitive_columns
 from fairsift.data.labels import encode_labels, label_key
 from fairsift.data.values import as_column, as_weights, check_aligned, factorize
 from fairsift.errors import InputError, listing, suggestion
 from fairsift.mitigation.group_index import GroupIndex
 from fairsift.models import take_rows
-from fairsift.seeds import as_seed
 
 _ROWS_CHECKED_FOR_COLLAPSE = 2_000
 

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from fairsift.arrays import Counts, Floats, Ints
+from fairsift.common.arrays import Counts, Floats, Ints
 from fairsift.errors import listing
 from fairsift.metrics.rates import base_rate, error_rate, false_negative_rate, false_positive_rate
 from fairsift.mitigation.base import TrainingRows

@@ -10,7 +10,7 @@ from typing import Protocol
 
 import numpy as np
 
-from fairsift.arrays import Bools, Counts, Floats, Ints
+from fairsift.common.arrays import Bools, Counts, Floats, Ints
 from fairsift.metrics import METRICS
 from fairsift.metrics.ranking import counts_by_cut
 from fairsift.metrics.rates import RATES

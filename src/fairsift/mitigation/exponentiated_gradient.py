@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from fairsift.arrays import Bools, Floats
+from fairsift.common.arrays import Bools, Floats
 from fairsift.mitigation.base import Mitigator, TrainingRows
 from fairsift.mitigation.lottery import RowLottery
 from fairsift.models import check_classifier, decisions, fit_classifier, take_rows

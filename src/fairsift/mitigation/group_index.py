@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fairsift.arrays import Ints
+from fairsift.common.arrays import Ints
 from fairsift.data.groups import Attribute, encode_attribute, intersect, sensitive_columns
 from fairsift.data.labels import label_key
 from fairsift.errors import InputError, listing

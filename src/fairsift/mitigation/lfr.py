@@ -7,10 +7,10 @@ from scipy.optimize import minimize
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
-from fairsift.arrays import Bools, Floats
+from fairsift.common.arrays import Bools, Floats
+from fairsift.common.seeds import stream
 from fairsift.data.encoding import TableEncoder
 from fairsift.mitigation.base import Mitigator, TrainingRows
-from fairsift.seeds import stream
 
 _SMOOTHING = 3e-3  # rounds the corner of the absolute value, on which L-BFGS would stall
 

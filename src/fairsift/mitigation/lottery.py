@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairsift.arrays import Floats
+from fairsift.common.arrays import Floats
+from fairsift.common.seeds import stream
 from fairsift.data.encoding import TableEncoder
-from fairsift.seeds import stream
 
 
 class RowLottery:

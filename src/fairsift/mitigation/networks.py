@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from fairsift.arrays import Floats, Ints
+from fairsift.common.arrays import Floats, Ints
 
 
 class Classifier:

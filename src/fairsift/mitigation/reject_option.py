@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fairsift.arrays import Bools, Floats, Ints
+from fairsift.common.arrays import Bools, Floats, Ints
 from fairsift.errors import InputError
 from fairsift.mitigation.base import TrainingRows
 from fairsift.mitigation.scoring import HeldOutScores, PostProcessor, Scorer

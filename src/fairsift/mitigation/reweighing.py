@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairsift.arrays import Bools, Floats
+from fairsift.common.arrays import Bools, Floats
 from fairsift.errors import listing
 from fairsift.metrics.rates import divide
 from fairsift.mitigation.base import Mitigator, TrainingRows

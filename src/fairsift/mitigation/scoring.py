@@ -7,14 +7,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.frozen import FrozenEstimator
 
-from fairsift.arrays import Bools, Floats, Ints
+from fairsift.common.arrays import Bools, Floats, Ints
+from fairsift.common.parallel import ordered_map
+from fairsift.common.progress import tracked
 from fairsift.data.splits import assign_folds
 from fairsift.errors import InputError
 from fairsift.mitigation.base import Mitigator, TrainingRows
 from fairsift.models import check_classifier, favorable_scores, favors_first_class, fit_classifier, take_rows
 from fairsift.models.fitting import able_to_read
-from fairsift.parallel import ordered_map
-from fairsift.progress import tracked
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairsift.arrays import Bools, Counts, Floats, Ints
+from fairsift.common.arrays import Bools, Counts, Floats, Ints
 from fairsift.detection.gate import parse_bounds
 from fairsift.errors import InputError, suggestion
 from fairsift.metrics import EVALUATION, FN, FP, METRICS, TN, TP

@@ -12,10 +12,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
 from sklearn.utils.validation import has_fit_parameter
 
-from fairsift.arrays import Bools, Floats, Ints
+from fairsift.common.arrays import Bools, Floats, Ints
+from fairsift.common.seeds import stream
 from fairsift.data.encoding import TableEncoder
 from fairsift.errors import InputError
-from fairsift.seeds import stream
 
 _RAW_READERS = (ColumnTransformer, FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
 

@@ -7,7 +7,7 @@ from scipy.special import expit
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
 
-from fairsift.arrays import Bools, Floats
+from fairsift.common.arrays import Bools, Floats
 from fairsift.data.labels import encode_labels
 from fairsift.errors import InputError
 

@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from fairsift.formats import RESULT_FORMAT
+from fairsift.common.formats import RESULT_FORMAT
 from fairsift.reporting.report import Report
 from fairsift.results import Result, plain
+from fairsift.results.pages import render
 
 RESULT_FILE = "result.json"
 _FORMULA = r"[\t\r]|\s*[=+\-@]"
@@ -17,17 +18,20 @@ _NUMBER = r"[+-]?[\d.,]+(?:[eE][+-]?\d+)?%?|-"
 
 def report_files(report: Report, also_listed: Sequence[str] = ()) -> dict[str, bytes]:
     """By name, with result.json first."""
-    from fairsift.reporting.figures import drawn
-    from fairsift.reporting.pages import report_page
-
-    pictures = {name: drawn(result) for name, result in report.results.items()}
+    page = render(
+        "reporting/report.html",
+        report=report,
+        title=report.title,
+        answers=report.verdicts,
+        results=list(report.results.values()),
+    )
     files = {
-        "report.html": report_page(report, pictures).encode(),
+        "report.html": page.encode(),
         "config.json": _json(report.config),
     }
     for name, result in report.results.items():
         files |= table_files(name, result)
-        files |= {f"figures/{name}_{title}.svg": picture.svg for title, picture in pictures[name].items()}
+        files |= {f"figures/{name}_{title}.svg": picture.svg for title, picture in result.pictures.items()}
     return {RESULT_FILE: _json(result_record(report) | {"files": [*files, *also_listed]}), **files}
 
 

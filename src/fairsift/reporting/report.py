@@ -8,16 +8,6 @@ from fairsift.detection import Breach, Finding
 from fairsift.errors import amount
 from fairsift.results import Result
 
-_QUESTIONS = {
-    "audit": "Who is worse off",
-    "selection": "What to watch",
-    "mitigation": "What to do",
-    "explanation": "What drives it",
-    "scan": "Bias scan",
-    "tuning": "Result",
-    "comparison": "Result",
-}
-
 
 @dataclass(frozen=True)
 class DataSummary:
@@ -59,11 +49,7 @@ class Report:
     @property
     def verdicts(self) -> dict[str, str]:
         """The answers that a decision maker needs, by question."""
-        return {self.question(name): result.verdict for name, result in self.results.items()}
-
-    @staticmethod
-    def question(name: str) -> str:
-        return _QUESTIONS[name]
+        return {result.section.question: result.verdict for result in self.results.values()}
 
     @property
     def gate_verdict(self) -> str | None:

@@ -2,38 +2,23 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from fairsift.arrays import Bools, Counts, Floats, Ints
+from fairsift.clustering.observations import Layout, SampledModel
+from fairsift.common.arrays import Bools, Floats, Ints
+from fairsift.common.limits import MAX_OBSERVED_GROUPS
+from fairsift.common.seeds import stream
 from fairsift.data.encoding import TableEncoder
 from fairsift.data.groups import Attribute
 from fairsift.data.splits import assign_folds, cells_of
-from fairsift.limits import MAX_OBSERVED_GROUPS
 from fairsift.metrics import confusion_counts
 from fairsift.models import decisions, encodes_own_input, fit_classifier, take_rows
-from fairsift.seeds import stream
 from fairsift.selection.samplers import Sampler
 
 _ROWS_ENCODED_AT_ONCE = 20_000  # of more training rows, only those that are drawn are encoded
 _BLOCKS = 8  # of test rows, counted apart to show how much the split matters
-
-
-@dataclass(frozen=True)
-class Layout:
-    """What the group axis of the counts means."""
-
-    groups: tuple[tuple[str, str], ...]  # attribute, group
-    comparisons: Ints  # (comparison, 2): the positions of a group and of its reference
-    unobserved: int  # groups beyond the largest MAX_OBSERVED_GROUPS, which take no part
-
-
-@dataclass(frozen=True)
-class SampledModel:
-    counts: Counts | None  # (block, group, 4), or None if the model failed
-    error: str | None = None
 
 
 class Context:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
+from fairsift.clustering.correlation import MEASURES, Correlations, Measure
+from fairsift.clustering.grouping import GROUPINGS, Grouping
+from fairsift.clustering.observations import Observations
 from fairsift.errors import InputError, suggestion
 from fairsift.metrics import Metric, resolve_metrics
-from fairsift.selection.correlation import MEASURES, Correlations, Measure
-from fairsift.selection.grouping import GROUPINGS, Grouping
-from fairsift.selection.observations import Observations
 from fairsift.selection.samplers import SAMPLERS, Sampler
 from fairsift.selection.stopping import MAD_AVERAGES, MAD_SCALES, STOPPING_RULES, StoppingRule
 

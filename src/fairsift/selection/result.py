@@ -7,13 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairsift.arrays import Floats, Ints
+from fairsift.clustering.correlation import Correlations
+from fairsift.clustering.observations import Observations
+from fairsift.common.arrays import Floats, Ints
 from fairsift.metrics import CELLS
 from fairsift.metrics.sets import INCOMPATIBLE_SETS
-from fairsift.results import Result
-from fairsift.selection.correlation import Correlations
+from fairsift.results import Printed, Result, Section
+from fairsift.results.charts import Figures
+from fairsift.selection.figures import draw_clusters
 from fairsift.selection.method import Method
-from fairsift.selection.observations import Observations
+from fairsift.tracking.record import Record
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -26,6 +29,8 @@ class Selection(Result):
     owners: Ints  # for each metric, the position of its representative
     stop_reason: str
     steps: tuple[dict[str, float], ...]
+
+    section = Section("selection", "How the clusters were found", "What to watch", "selection/selection.html")
 
     @cached_property
     def clusters(self) -> dict[str, list[str]]:
@@ -136,6 +141,26 @@ class Selection(Result):
         return (
             f"Watch {len(self.clusters)} of the {len(self.owners)} metrics: {', '.join(self.representatives)}. "
             f"Sampling stopped after {self.n_models} models: {self.stop_reason}."
+        )
+
+    def draw(self) -> Figures:
+        return draw_clusters(self.clusters, self.members, self.correlation, self.method.threshold)
+
+    def printed(self) -> Printed:
+        return [*self.notes]
+
+    def record(self) -> Record:
+        figures = {name: getattr(self, name) for name in ("n_models", "n_failed", "n_one_class", "mean_correlation")}
+        metrics = {f"selection/{name}": value for name, value in figures.items()}
+        return Record(
+            tags={"representatives": ",".join(self.representatives)},
+            metrics=metrics | {"selection/n_clusters": len(self.clusters)},
+            steps=[
+                (f"stopping/{name}", value, int(step["models"]))
+                for step in self.steps
+                for name, value in step.items()
+                if name != "models"
+            ],
         )
 
     def tables(self) -> dict[str, pd.DataFrame]:

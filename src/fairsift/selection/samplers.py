@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fairsift.arrays import Floats, Ints
+from fairsift.common.arrays import Floats, Ints
 
 Sampler = Callable[[Ints, int, np.random.Generator], Ints]
 

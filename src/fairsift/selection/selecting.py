@@ -9,6 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairsift.clustering.grouping import Goal
+from fairsift.clustering.observations import Observations, accumulate
+from fairsift.common.parallel import ordered_map
+from fairsift.common.progress import tracked
+from fairsift.common.seeds import as_seed
 from fairsift.data.groups import encode_attributes, require_two_groups, sensitive_columns
 from fairsift.data.labels import encode_labels
 from fairsift.data.splits import cells_of, split_rows
@@ -16,13 +21,8 @@ from fairsift.data.values import as_table, as_weights
 from fairsift.errors import InputError, suggestion
 from fairsift.metrics import Metric
 from fairsift.models import check_classifier
-from fairsift.parallel import ordered_map
-from fairsift.progress import tracked
-from fairsift.seeds import as_seed
 from fairsift.selection.context import Context
-from fairsift.selection.grouping import Goal
 from fairsift.selection.method import FEWEST_MODELS, Method, get_method
-from fairsift.selection.observations import Observations, accumulate
 from fairsift.selection.result import Selection
 
 _FAILURES_BEFORE_GIVING_UP = 8

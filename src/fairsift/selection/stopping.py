@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fairsift.arrays import Floats
-from fairsift.selection.grouping import Goal, cover_size
-from fairsift.selection.observations import Observations
+from fairsift.clustering.grouping import Goal, cover_size
+from fairsift.clustering.observations import Observations
+from fairsift.common.arrays import Floats
 
 if TYPE_CHECKING:
     from fairsift.selection.method import Method

@@ -15,7 +15,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from fairsift.startup import collect_garbage_seldom
+from fairsift.common.startup import collect_garbage_seldom
 
 _SECONDS_TO_FINISH = 30
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from fairsift.errors import InputError
-from fairsift.mitigation.deployment import FairModel
-from fairsift.tracking.packaging import DATA_FOLDER
+from fairsift.saving.fair_model import FairModel
+from fairsift.saving.packaging import DATA_FOLDER
 from fairsift.tracking.store import existing_tracking_uri, without_passwords
 
 

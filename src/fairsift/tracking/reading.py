@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from fairsift.common.formats import RUN_FORMAT, check_format
 from fairsift.errors import InputError, suggestion
-from fairsift.formats import RUN_FORMAT, check_format
 from fairsift.tracking.record import FORMAT_TAG
 from fairsift.tracking.store import existing_tracking_uri, open_client, without_passwords
 

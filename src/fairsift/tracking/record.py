@@ -21,6 +21,13 @@ class Record:
     children: list["Record"] = field(default_factory=list)
     error: str | None = None
 
+    def add(self, other: "Record") -> None:
+        """Take over another record's tags, metrics, steps and children."""
+        self.tags |= other.tags
+        self.metrics |= other.metrics
+        self.steps += other.steps
+        self.children += other.children
+
 
 def key(*parts: object) -> str:
     """An MLflow name. A part that had to be changed gets a checksum, so `>50` and `<50` stay apart."""

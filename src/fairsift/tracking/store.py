@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+from fairsift.common.storage import create_once, sqlite_file
 from fairsift.errors import InputError
-from fairsift.storage import create_once, sqlite_file
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fairsift.formats import RUN_FORMAT
+from fairsift.common.formats import RUN_FORMAT
 from fairsift.tracking.record import FORMAT_TAG, Record
 from fairsift.tracking.store import open_client
 

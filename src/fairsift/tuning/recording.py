@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from fairsift.parallel import ordered_map
+from fairsift.clustering.observations import Layout, SampledModel
+from fairsift.common.parallel import ordered_map
 from fairsift.selection import Method
-from fairsift.selection.context import Context, Layout, SampledModel
+from fairsift.selection.context import Context
 
 _MODELS_IN_A_BATCH = 5  # whole contexts differ so much in cost that workers would stand idle at the end
 

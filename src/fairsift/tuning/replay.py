@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairsift.clustering.observations import Observations, accumulate
 from fairsift.metrics import Metric
 from fairsift.selection import Method
-from fairsift.selection.observations import Observations, accumulate
 from fairsift.selection.selecting import sift
 from fairsift.tuning.recording import Recording
 

@@ -7,9 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from fairsift.results import Result
-
-LoggedTrial = tuple[str, dict[str, Any], dict[str, float]]  # name, parameters, metrics
+from fairsift.results import Printed, Result, Section
+from fairsift.results.charts import BLUE, GREY, ORANGE, Figures, canvas, legend
+from fairsift.results.wording import short_metric, words
+from fairsift.tracking.record import Record
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -19,6 +20,8 @@ class StoppingSearch(Result):
     models_trained: int  # by this command; the others were in storage
     models_reused: int
     method_overrides: str  # what selects the same method in `fairsift run`
+
+    section = Section("tuning", "The search", "Result", "tuning/stopping_search.html")
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -57,6 +60,26 @@ class StoppingSearch(Result):
             sentences.insert(0, "Every trial stops at once or runs to the cap, so even these winners are excluded.")
         return " ".join(sentences)
 
+    def draw(self) -> Figures:
+        figure, axes = canvas("Correlation against the number of models", 3.2)
+        trials, handles = self.trials, []
+        for column, marker, colour in (("mean_correlation", "o", BLUE), ("fresh_correlation", "^", ORANGE)):
+            handles += axes.plot(trials["mean_models"], trials[column], marker, color=colour, markersize=4, alpha=0.6)
+        claimed, fresh = self.winners.values()
+        winners = (
+            [claimed["mean_models"], fresh["mean_models"]],
+            [claimed["mean_correlation"], fresh["fresh_correlation"]],
+        )
+        handles += axes.plot(*winners, "s", color="black", fillstyle="none", markersize=10)
+        axes.set(xlabel="models trained, on average", ylabel="mean correlation")
+        legend(figure, handles, ["claimed", "on fresh models", "the winners"], columns=3)
+        yield "trade_off", figure
+
+    def printed(self) -> Printed:
+        top = self.trials.head(10).drop(columns="excluded")
+        short = top.rename(columns=lambda name: name.replace("variance", "var.").replace("correlation", "corr."))
+        return [short, _paste(self.override)]
+
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"trials": self.trials}
 
@@ -64,13 +87,11 @@ class StoppingSearch(Result):
         names = ("verdict", "contexts", "models_trained", "models_reused", "winners", "override")
         return {name: getattr(self, name) for name in names}
 
-    def logged_metrics(self) -> dict[str, float]:
+    def record(self) -> Record:
         keys = ("max_mad", "min_metrics", "mean_models", "mean_correlation", "fresh_correlation")
         best = {f"best_{name}/{key}": winner[key] for name, winner in self.winners.items() for key in keys}
-        return {"models_trained": self.models_trained, **best}
-
-    def logged_trials(self) -> Iterator[LoggedTrial]:
-        return _logged(self.trials.drop(columns="rank"), ["max_mad", "min_metrics"])
+        trials = _trial_records(self.trials.drop(columns="rank"), ["max_mad", "min_metrics"])
+        return Record(metrics={"models_trained": self.models_trained, **best}, children=list(trials))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -82,6 +103,8 @@ class MitigationSearch(Result):
     trials: pd.DataFrame  # the parameters, and the objective and gap on validation rows
     front: pd.DataFrame  # the trials that no other beats on both, with the same figures on test rows
     plain: dict[str, float]  # the plain model's figures on test rows
+
+    section = Section("tuning", "The search", "Result", "tuning/mitigation_search.html")
 
     @property
     def override(self) -> str:
@@ -101,27 +124,50 @@ class MitigationSearch(Result):
     def _pick(self) -> pd.Series:
         return self.front[self.front["suggested"]].iloc[0]
 
+    def draw(self) -> Figures:
+        figure, axes = canvas(f"The front of {words(self.method)}", 3.2)
+        trials, front = self.trials, self.front
+        handles = [
+            *axes.plot(trials["validation_gap"], trials["validation_score"], ".", color=GREY),
+            *axes.plot(front["validation_gap"], front["validation_score"], "o-", color=BLUE, fillstyle="none"),
+            *axes.plot(front["test_gap"], front["test_score"], "^", color=ORANGE),
+            *axes.plot(self.plain["gap"], self.plain["score"], "s", color="black"),
+        ]
+        axes.set(xlabel=f"worst gap in {short_metric(self.metric)}", ylabel=words(self.objective))
+        legend(
+            figure,
+            handles,
+            ["trials, on validation rows", "front, on validation rows", "front, on test rows", "plain, on test rows"],
+        )
+        yield "front", figure
+
+    def printed(self) -> Printed:
+        return [self.front.drop(columns="override"), _paste(self.override)]
+
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"trials": self.trials, "front": self.front}
 
     def details(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("verdict", "method", "metric", "objective", "plain", "override")}
 
-    def logged_metrics(self) -> dict[str, float]:
-        return {"front_size": len(self.front), **{name: self._pick[name] for name in ("test_score", "test_gap")}}
+    def record(self) -> Record:
+        metrics = {"front_size": len(self.front), **{name: self._pick[name] for name in ("test_score", "test_gap")}}
+        return Record(metrics=metrics, children=list(_trial_records(self.trials, self.parameters)))
 
-    def logged_trials(self) -> Iterator[LoggedTrial]:
-        return _logged(self.trials, self.parameters)
+
+def _paste(override: str) -> str:
+    return f"Paste into `fairsift run`: {override}"
 
 
 def _figure(value: float) -> str:
     return "undefined" if pd.isna(value) else f"{value:.3f}"
 
 
-def _logged(trials: pd.DataFrame, parameters: list[str]) -> Iterator[LoggedTrial]:
+def _trial_records(trials: pd.DataFrame, parameters: list[str]) -> Iterator[Record]:
     for trial in trials.to_dict("records"):
         params = {name: trial.pop(name) for name in parameters}
         name = " ".join(
             f"{key}={value:.3g}" if isinstance(value, float) else f"{key}={value}" for key, value in params.items()
         )
-        yield name, params, {key: float(value) for key, value in trial.items()}
+        metrics = {key: float(value) for key, value in trial.items()}
+        yield Record(name, tags={"command": "trial"}, params={k: str(v) for k, v in params.items()}, metrics=metrics)

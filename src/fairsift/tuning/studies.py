@@ -8,12 +8,12 @@ import optuna
 from optuna.distributions import BaseDistribution
 from sqlalchemy.exc import SQLAlchemyError
 
+from fairsift.common.formats import STUDY_FORMAT, check_format
+from fairsift.common.progress import tracked
+from fairsift.common.seeds import stream
+from fairsift.common.storage import create_once, sqlite_file
 from fairsift.errors import InputError
-from fairsift.formats import STUDY_FORMAT, check_format
-from fairsift.progress import tracked
 from fairsift.results import plain
-from fairsift.seeds import stream
-from fairsift.storage import create_once, sqlite_file
 
 Params = dict[str, Any]
 Evaluate = Callable[[Params], tuple[Sequence[float], dict[str, Any]]]

@@ -1,0 +1,1 @@
+"""Which metrics move together, given observations of their counts. It trains no model."""

@@ -1,0 +1,1 @@
+"""Choosing among fixes, and judging them beside the plain model."""

@@ -1,0 +1,97 @@
+"""A result declares all that is shown or stored of it, so no other file needs to know its kind."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import pandas as pd
+
+from fairsift.common.storage import write_atomically
+from fairsift.results.charts import Figures
+from fairsift.results.pages import in_frame, render
+from fairsift.results.pictures import Picture, as_pictures, styled
+from fairsift.results.plain import plain
+from fairsift.tracking.record import Record
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Printed = list[str | pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Section:
+    """A result's place in a report."""
+
+    name: str  # its key in result.json, and the start of its files' names
+    title: str  # the heading of its part of the page
+    question: str  # what its verdict answers on the first screen
+    template: str = "section.html"  # a path in the package. The default shows the figures and the tables
+
+
+class Result(ABC):
+    """What a stage found: a verdict, tables, figures, a page, and plain values."""
+
+    section: ClassVar[Section]
+
+    @property
+    @abstractmethod
+    def verdict(self) -> str:
+        """The main point, in plain words."""
+
+    @abstractmethod
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every table, by name."""
+
+    def details(self) -> dict[str, Any]:
+        """What `to_dict` holds besides the tables."""
+        return {"verdict": self.verdict}
+
+    def draw(self) -> Figures:
+        """The figures of its page."""
+        yield from ()
+
+    def draw_tables(self) -> Figures:
+        """Figures of what its page shows better as a table."""
+        yield from ()
+
+    def printed(self) -> Printed:
+        """The lines and tables that follow its verdict in a terminal."""
+        return []
+
+    def record(self) -> Record:
+        """Its tags, metrics and steps in MLflow."""
+        return Record()
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values that make strict JSON: an undefined number is None."""
+        return plain({**self.tables(), **self.details()})
+
+    def figures(self) -> dict[str, "Figure"]:
+        """Every Matplotlib figure, by name."""
+        with styled():
+            return dict(self.draw()) | dict(self.draw_tables())
+
+    @cached_property
+    def pictures(self) -> dict[str, Picture]:
+        """The figures of its page, as SVG."""
+        return as_pictures(self.draw())
+
+    def to_html(self, path: str | Path | None = None) -> str:
+        """A self-contained page, which is also saved if `path` is given."""
+        page = self._page()
+        if path is not None:
+            write_atomically(Path(path), page)
+        return page
+
+    def _page(self) -> str:
+        answers = {self.section.question: self.verdict}
+        return render("page.html", title=self.section.title, answers=answers, results=[self])
+
+    def _repr_html_(self) -> str:
+        return in_frame(self._page())
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.verdict}>"

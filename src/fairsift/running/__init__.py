@@ -1,0 +1,1 @@
+"""The whole job, from rows and a model to a report."""
