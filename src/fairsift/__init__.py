@@ -8,13 +8,15 @@ from fairsift.errors import InputError
 if TYPE_CHECKING:
     from fairsift.detection import audit, scan
     from fairsift.explanation import explain
+    from fairsift.metrics import Metric
     from fairsift.selection import select
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "audit", "explain", "scan", "select"]
+__all__ = ["InputError", "Metric", "audit", "explain", "scan", "select"]
 
 # Imported on first use, so that `fairsift --help` loads no scientific library.
 _HOMES = {
+    "Metric": "fairsift.metrics",
     "audit": "fairsift.detection",
     "scan": "fairsift.detection",
     "explain": "fairsift.explanation",

@@ -11,12 +11,21 @@ import pandas as pd
 from fairsift.common.arrays import Ints
 from fairsift.common.limits import MAX_ATTRIBUTES, MAX_GROUPS, MAX_INTERSECTIONS
 from fairsift.data.labels import label_key
-from fairsift.data.values import as_column, check_aligned, factorize, spelling
+from fairsift.data.values import as_column, as_table, check_aligned, factorize, spelling
 from fairsift.errors import InputError, suggestion
 
 # Rows with no value form this visible group. It is the reference only on request.
 MISSING = "(missing)"
 JOINER = " & "
+# Not "NA" or "None", which are real answers for a region or a religion.
+_NOT_KNOWN = re.compile(
+    r"\(missing\)|missing|null|nan|n/a|#n/a|\?+|-+|refused|declined|withheld|no (answer|response|data|information)"
+    r"|(.* )?(unknown|undisclosed|unspecified|unreported|unstated|undeclared|unavailable)\b.*"
+    r"|(.* )?not (known|disclosed|provided|stated|specified|reported|available|answered|given|recorded|applicable)\b.*"
+    r"|(i )?(prefer(s|red)?|cho+ses?|rather|would rather) not\b.*"
+    r"|(i )?(decline[ds]?|refuse[ds]?|(do|did|does)( not|n.t)( wish| want)?) (to )?"
+    r"(know|answer|say|state|disclose|specify|self identify|identify)"
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +35,8 @@ class Attribute:
     codes: Ints  # each row's position in `groups`
     reference: int
     reference_given: bool  # False if the largest group was taken
+    unknown: tuple[int, ...] = ()  # groups that mean "not known": shown, but never judged
+    crossed: tuple[str, ...] = ()  # the attributes that it combines, if it is an intersection
 
     @property
     def others(self) -> list[int]:
@@ -48,8 +59,12 @@ def sensitive_columns(sensitive_features: Any, **alongside: Any) -> dict[str, An
     """
     if sensitive_features is None:
         raise InputError("sensitive_features is missing. Give each row's group, such as df['sex'].")
-    if isinstance(sensitive_features, pd.DataFrame | Mapping):
+    if _is_list_of_series(sensitive_features):
+        named = [(str(column.name or f"sensitive_feature_{i}"), column) for i, column in enumerate(sensitive_features)]
+    elif isinstance(sensitive_features, pd.DataFrame | Mapping):
         named = [(str(name), column) for name, column in sensitive_features.items()]
+    elif hasattr(sensitive_features, "columns"):  # another library's data frame
+        named = list(as_table(sensitive_features).items())
     elif hasattr(sensitive_features, "__len__") and not isinstance(sensitive_features, str):
         if np.ndim(sensitive_features[:1]) == 2:
             table = pd.DataFrame(sensitive_features)
@@ -89,18 +104,26 @@ def match_references(columns: list[str], reference: Any) -> list[Any]:
 
 
 def encode_attributes(
-    sensitive_features: Any, reference: Any = None, frequencies: Ints | None = None
+    sensitive_features: Any, reference: Any = None, frequencies: Ints | None = None, unknown: Any = None
 ) -> tuple[Attribute, ...]:
-    """Encode every sensitive column. `reference` is one value, a list in their order, or a dict by name."""
+    """Encode every sensitive column. `reference` is one value, a list in their order, or a dict by name.
+
+    `unknown` lists further values that mean "not known", for all the columns or in a dict by name.
+    """
     columns = sensitive_columns(sensitive_features)
     references = match_references(list(columns), reference)
+    by_name = unknown if isinstance(unknown, Mapping) else dict.fromkeys(columns, unknown)
+    if strangers := [name for name in by_name if str(name) not in columns]:
+        raise InputError(f"unknown names the attribute {strangers[0]!r}. {suggestion(strangers[0], columns)}")
     return tuple(
-        encode_attribute(name, column, group, frequencies)
+        encode_attribute(name, column, group, frequencies, by_name.get(name))
         for (name, column), group in zip(columns.items(), references, strict=True)
     )
 
 
-def encode_attribute(name: str, values: Any, reference: Any = None, frequencies: Ints | None = None) -> Attribute:
+def encode_attribute(
+    name: str, values: Any, reference: Any = None, frequencies: Ints | None = None, unknown: Any = None
+) -> Attribute:
     """Encode one column. The result does not depend on the order of the rows."""
     codes, found = factorize(values, frequencies)
     if len(found) > MAX_GROUPS:
@@ -114,14 +137,19 @@ def encode_attribute(name: str, values: Any, reference: Any = None, frequencies:
     groups = tuple(sorted(set(names), key=_natural_order))
     position = {group: code for code, group in enumerate(groups)}
     codes = np.array([position[group] for group in names], dtype=np.int16)[codes]
-    if reference is None:
-        return Attribute(name, groups, codes, _largest(groups, codes, frequencies), reference_given=False)
     keys = [label_key(group) for group in groups]
+    if not pd.api.types.is_list_like(unknown):
+        unknown = [] if unknown is None else [unknown]
+    listed = {label_key(value) for value in unknown}
+    not_known = tuple(code for code, key in enumerate(keys) if key in listed or _NOT_KNOWN.fullmatch(_as_words(key)))
+    if reference is None:
+        return Attribute(name, groups, codes, _largest(len(groups), not_known, codes, frequencies), False, not_known)
     if label_key(reference) not in keys:
         raise InputError(
             f"The reference {str(reference)!r} is not a group of {name!r}. {suggestion(reference, groups)}"
         )
-    return Attribute(name, groups, codes, keys.index(label_key(reference)), reference_given=True)
+    chosen = keys.index(label_key(reference))  # which the user thereby calls a real group
+    return Attribute(name, groups, codes, chosen, True, tuple(code for code in not_known if code != chosen))
 
 
 def intersect(attributes: Sequence[Attribute], frequencies: Ints | None = None) -> Attribute:
@@ -151,9 +179,14 @@ def intersect(attributes: Sequence[Attribute], frequencies: Ints | None = None) 
         for combination in combinations
     )
     references = tuple(attribute.reference for attribute in attributes)
-    if any(attribute.reference_given for attribute in attributes) and references in combinations:
-        return Attribute(name, groups, codes, combinations.index(references), reference_given=True)
-    return Attribute(name, groups, codes, _largest(groups, codes, frequencies), reference_given=False)
+    unknown = tuple(
+        code
+        for code, combination in enumerate(combinations)
+        if any(part in attribute.unknown for attribute, part in zip(attributes, combination, strict=True))
+    )
+    is_given = any(attribute.reference_given for attribute in attributes) and references in combinations
+    reference = combinations.index(references) if is_given else _largest(len(groups), unknown, codes, frequencies)
+    return Attribute(name, groups, codes, reference, is_given, unknown, tuple(a.name for a in attributes))
 
 
 def require_two_groups(attributes: Sequence[Attribute]) -> None:
@@ -165,14 +198,23 @@ def require_two_groups(attributes: Sequence[Attribute]) -> None:
             )
 
 
+def _is_list_of_series(values: object) -> bool:
+    return isinstance(values, list | tuple) and any(hasattr(first, "to_frame") for first in values[:1])
+
+
 def _quoted(group: str) -> str:
     # Keeps ("a & b", "c") and ("a", "b & c") apart.
     return f'"{group}"' if JOINER in group else group
 
 
-def _largest(groups: Sequence[str], codes: Ints, frequencies: Ints | None) -> int:
-    sizes = np.bincount(codes, frequencies, minlength=len(groups))
-    return max(range(len(groups)), key=lambda code: (MISSING not in groups[code], sizes[code]))
+def _as_words(key: str) -> str:
+    return re.sub(r"(?<=\w)[_-](?=\w)", " ", key)
+
+
+def _largest(n_groups: int, unknown: Sequence[int], codes: Ints, frequencies: Ints | None) -> int:
+    sizes = np.bincount(codes, frequencies, minlength=n_groups)
+    sizes[list(unknown)] -= sizes.max() + 1
+    return int(sizes.argmax())
 
 
 def _natural_order(group: str) -> tuple[bool, bool, list[Any]]:

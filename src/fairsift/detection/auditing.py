@@ -14,7 +14,6 @@ from fairsift.data.outcomes import Outcomes
 from fairsift.data.values import as_column, as_table, as_weights
 from fairsift.detection.consistency import measure_consistency
 from fairsift.detection.counting import count_groups, with_intersections
-from fairsift.detection.gate import parse_bounds
 from fairsift.detection.result import Audit
 from fairsift.detection.scores import measure_scores
 from fairsift.detection.tables import (
@@ -27,6 +26,7 @@ from fairsift.detection.tables import (
 )
 from fairsift.errors import InputError
 from fairsift.metrics import METRICS, resolve_metrics
+from fairsift.metrics.bounds import parse_bounds
 
 _MOST_RESAMPLES = 1_000_000
 

@@ -1,16 +1,14 @@
 """The gate: bounds that every group must meet. An undefined value never passes."""
 
-import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from fairsift.detection.counting import GroupCounts
-from fairsift.detection.tables import is_within
-from fairsift.errors import InputError, suggestion
 from fairsift.metrics import EVALUATION, METRICS
+from fairsift.metrics.bounds import is_within, parse_bounds
 
 GATED = (*(name for name, metric in METRICS.items() if metric.in_verdict), *EVALUATION)
 
@@ -28,25 +26,6 @@ class Breach:
     def __str__(self) -> str:
         found = f"undefined ({self.reason}), so not within" if self.reason else f"{self.value:.4g}, outside"
         return f"{self.metric} for {self.attribute} = {self.group} is {found} [{self.low:g}, {self.high:g}]"
-
-
-def parse_bounds(given: Any, argument: str, known: Collection[str]) -> dict[str, tuple[float, float]]:
-    """Check a mapping of metric names to [low, high]. None leaves that side open."""
-    if given is not None and not isinstance(given, Mapping):
-        raise InputError(f"{argument} is {given!r}. Give [low, high] for each metric by name.")
-    bounds = {}
-    for name, pair in (given or {}).items():
-        if name not in known:
-            raise InputError(f"{argument} cannot bound {name!r}. {suggestion(name, known)}")
-        try:
-            low, high = [pair] if isinstance(pair, str) else pair
-            low, high = -math.inf if low is None else float(low), math.inf if high is None else float(high)
-        except (TypeError, ValueError):
-            low = high = math.nan
-        if not low <= high:
-            raise InputError(f"{argument} for {name} is {pair!r}. Give two numbers, the lower first: [low,high].")
-        bounds[name] = (low, high)
-    return bounds
 
 
 def find_breaches(attributes: Sequence[GroupCounts], gate: Any, has_labels: bool) -> list[Breach]:

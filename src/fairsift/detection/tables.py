@@ -10,6 +10,7 @@ from fairsift.common.arrays import Floats
 from fairsift.common.seeds import stream
 from fairsift.detection.counting import GroupCounts
 from fairsift.metrics import CELLS, EVALUATION, FP, TP, Metric, Rate
+from fairsift.metrics.bounds import is_within
 from fairsift.metrics.intervals import draw_counts, interval, metric_interval
 from fairsift.metrics.rates import total
 
@@ -25,11 +26,6 @@ FAILING, PASSING = (FAILS, MAY_FAIL), (MAY_PASS, PASSES)
 ONE_OUTCOME = "the group lacks one of the two outcomes"
 _DRAWS_AT_ONCE = 2**17
 Record = tuple[Any, ...]
-
-
-def is_within(value: Any, bounds: tuple[float, float]) -> Any:
-    """False for NaN. A value on a bound is within it, whatever rounding did to it."""
-    return (value >= bounds[0] - 1e-12) & (value <= bounds[1] + 1e-12)
 
 
 def evaluation_names(has_labels: bool) -> list[str]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fairsift.common.arrays import Counts, Floats
-from fairsift.metrics.fairness import Metric
+from fairsift.metrics.metric import Metric
 from fairsift.metrics.rates import total
 
 # Rows added to each cell, since an empty cell is not thereby known to be impossible. Their mean is Jeffreys'

@@ -36,9 +36,14 @@ class Rate:
     def __call__(self, counts: Counts) -> Floats:
         return divide(total(counts, self.numerator), total(counts, self.denominator))
 
+    @property
+    def sides(self) -> frozenset[frozenset[int]]:
+        """The two sets of cells that it tells apart. A rate and its complement have the same."""
+        return frozenset({frozenset(self.numerator), frozenset(self.denominator) - frozenset(self.numerator)})
 
-_QUALIFIED = "rows whose true outcome is favourable"
-_UNQUALIFIED = "rows whose true outcome is unfavourable"
+
+_POSITIVES = "rows whose true outcome is favourable"
+_NEGATIVES = "rows whose true outcome is unfavourable"
 _SELECTED = "rows given the favourable decision"
 _REFUSED = "rows given the unfavourable decision"
 
@@ -48,19 +53,19 @@ base_rate = Rate(
 selection_rate = Rate(
     "selection_rate", (TP, FP), ALL, "share given the favourable decision", "rows", +1)
 true_positive_rate = Rate(
-    "true_positive_rate", (TP,), (TP, FN), "share of the qualified who are accepted", _QUALIFIED, +1)
+    "true_positive_rate", (TP,), (TP, FN), "share accepted where the true outcome is favourable", _POSITIVES, +1)
 false_negative_rate = Rate(
-    "false_negative_rate", (FN,), (TP, FN), "share of the qualified who are refused", _QUALIFIED, -1)
+    "false_negative_rate", (FN,), (TP, FN), "share refused where the true outcome is favourable", _POSITIVES, -1)
 false_positive_rate = Rate(
-    "false_positive_rate", (FP,), (FP, TN), "share of the unqualified who are accepted", _UNQUALIFIED, +1)
+    "false_positive_rate", (FP,), (FP, TN), "share accepted where the true outcome is not favourable", _NEGATIVES, +1)
 true_negative_rate = Rate(
-    "true_negative_rate", (TN,), (FP, TN), "share of the unqualified who are refused", _UNQUALIFIED, -1)
+    "true_negative_rate", (TN,), (FP, TN), "share refused where the true outcome is not favourable", _NEGATIVES, -1)
 precision = Rate(
-    "precision", (TP,), (TP, FP), "share of the accepted who are qualified", _SELECTED, -1)
+    "precision", (TP,), (TP, FP), "share of the accepted whose true outcome is favourable", _SELECTED, -1)
 false_discovery_rate = Rate(
-    "false_discovery_rate", (FP,), (TP, FP), "share of the accepted who are unqualified", _SELECTED, +1)
+    "false_discovery_rate", (FP,), (TP, FP), "share of the accepted whose true outcome is not favourable", _SELECTED, +1)
 false_omission_rate = Rate(
-    "false_omission_rate", (FN,), (FN, TN), "share of the refused who are qualified", _REFUSED, -1)
+    "false_omission_rate", (FN,), (FN, TN), "share of the refused whose true outcome is favourable", _REFUSED, -1)
 error_rate = Rate(
     "error_rate", (FP, FN), ALL, "share of decisions that are wrong", "rows", -1)
 accuracy = Rate(

@@ -3,16 +3,30 @@
 from collections.abc import Iterable
 
 from fairsift.errors import InputError, suggestion
-from fairsift.metrics.fairness import METRICS, Metric
+from fairsift.metrics.fairness import METRICS
+from fairsift.metrics.metric import Metric
 
+MetricChoice = str | Metric | Iterable[str | Metric]
 
-def _all_but(*prefixes: str) -> tuple[str, ...]:
-    return tuple(name for name in METRICS if not name.startswith(prefixes))
-
-
+_IN_BOTH_SETS = (
+    "statistical_parity_difference",
+    "disparate_impact",
+    "equal_opportunity_difference",
+    "false_negative_rate_difference",
+    "false_negative_rate_ratio",
+    "false_positive_rate_difference",
+    "false_positive_rate_ratio",
+    "false_discovery_rate_difference",
+    "false_discovery_rate_ratio",
+    "false_omission_rate_difference",
+    "false_omission_rate_ratio",
+    "predictive_parity_difference",
+    "average_odds_difference",
+    "average_abs_odds_difference",
+)
 METRIC_SETS = {
-    "standard": _all_but("error_count", "equalized_odds"),
-    "published": _all_but("error_rate", "equalized_odds"),
+    "standard": (*_IN_BOTH_SETS, "error_rate_difference", "error_rate_ratio"),
+    "published": (*_IN_BOTH_SETS, "error_count_difference", "error_count_ratio"),
 }
 
 # When base rates differ, no useful model can satisfy all three of one of these sets.
@@ -44,12 +58,17 @@ def get_metric(name: str) -> Metric:
     return METRICS[name]
 
 
-def resolve_metrics(metrics: str | Iterable[str]) -> tuple[Metric, ...]:
-    """The metrics that a set's name, a metric's name, or a list of either stands for."""
-    asked = (
-        list(map(str, metrics)) if isinstance(metrics, Iterable) and not isinstance(metrics, str) else [str(metrics)]
-    )
+def resolve_metrics(metrics: MetricChoice) -> tuple[Metric, ...]:
+    """The metrics that a set's name, a metric's name, a `Metric`, or a list of any of them stands for."""
+    asked = list(metrics) if isinstance(metrics, Iterable) and not isinstance(metrics, str) else [metrics]
     if not asked:
         raise InputError("metrics is empty. Give 'standard', 'published' or a list of metric names.")
-    names = (name for entry in asked for name in METRIC_SETS.get(entry, (entry,)))
-    return tuple(get_metric(name) for name in dict.fromkeys(names))
+    by_name: dict[str, Metric] = {}
+    for entry in asked:
+        if not isinstance(entry, Metric):
+            by_name |= {name: get_metric(name) for name in METRIC_SETS.get(str(entry), (str(entry),))}
+        elif (METRICS | by_name).get(entry.name, entry) == entry:
+            by_name[entry.name] = entry
+        else:
+            raise InputError(f"There is already a metric named {entry.name!r}. Give yours another name.")
+    return tuple(by_name.values())

@@ -13,13 +13,13 @@ from fairsift.common.arrays import Bools
 from fairsift.common.progress import tracked
 from fairsift.data.dataset import Dataset
 from fairsift.detection import AuditSettings, audit_outcomes
-from fairsift.detection.gate import parse_bounds
 from fairsift.errors import InputError, listing, suggestion
 from fairsift.files.header import find_column
 from fairsift.files.spec import as_list
 from fairsift.fixing.comparison import Attempt, Comparison
 from fairsift.fixing.targets import DEFAULT_AIM, default_constraints, tightened
 from fairsift.metrics import METRICS, resolve_metrics
+from fairsift.metrics.bounds import parse_bounds
 from fairsift.mitigation.base import Mitigator
 from fairsift.mitigation.scoring import PostProcessor
 from fairsift.mitigation.thresholds import USEFUL_SKILL
