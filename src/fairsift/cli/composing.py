@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 # `@hydra.main` would exit the process on an error, and gives back no job's result.
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path
+from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
@@ -36,6 +38,10 @@ def start_hydra(command: str, config_dir: str | None) -> Hydra:
         raise InputError(f"--config-dir is {config_dir!r}, which is no folder. Check the path.")
     GlobalHydra.instance().clear()
     setbase("1.3")
+    from fairsift.selection import METHODS
+
+    for name, method in METHODS.items():
+        ConfigStore.instance().store(name, asdict(method), group="method")
     search_path = create_config_search_path(f"file://{shipped_configs()}")
     if own.is_dir():
         # First, so that the user's file wins over a shipped one of the same name.

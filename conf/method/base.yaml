@@ -1,8 +1,0 @@
-defaults:
-  - proposed
-  - _self_
-
-name: base
-sampler: uniform
-correlation: pearson
-stopping: fixed
