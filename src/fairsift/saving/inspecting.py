@@ -1,0 +1,117 @@
+"""What a fitted model tells of itself: its parts, its columns and the packages that it needs."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from fairsift.data.encoding import TableEncoder
+from fairsift.saving.columns import PANDAS_MISSING, Column, Kind
+
+_ROW_HOLDERS = (
+    "sklearn.neighbors.",
+    "sklearn.gaussian_process.",
+    "sklearn.semi_supervised._label_propagation.",
+    "sklearn.svm._classes.SVC",
+    "sklearn.svm._classes.NuSVC",
+    "sklearn.kernel_approximation.Nystroem",
+    "sklearn.impute._knn.",
+    "sklearn.decomposition._kernel_pca.",
+)
+_SIGNATURE_TYPES: dict[str, tuple[Kind, str | None]] = {
+    "boolean": ("boolean", "bool"),
+    "integer": ("number", "int32"),
+    "long": ("number", "int64"),
+    "float": ("number", "float32"),
+    "double": ("number", "float64"),
+    "string": ("text", None),
+    "datetime": ("date", "datetime64[ns]"),
+}
+
+
+def parts_of(model: object) -> list[Any]:
+    """Every object, class and function that a pickle of the model would hold."""
+    parts = []
+
+    class Inspector(cloudpickle.Pickler):
+        def reducer_override(self, part: Any) -> Any:
+            parts.append(part)
+            return super().reducer_override(part)
+
+    with Path(os.devnull).open("wb") as nowhere:
+        Inspector(nowhere).dump(model)
+    return parts
+
+
+def holds_training_rows(model: object) -> bool:
+    return any(f"{type(part).__module__}.{type(part).__name__}".startswith(_ROW_HOLDERS) for part in parts_of(model))
+
+
+def signature_columns(inputs: list[dict[str, Any]]) -> list[Column] | None:
+    """From the inputs of an MLflow signature. None if they have no names."""
+    if not inputs or not all("name" in spec for spec in inputs):
+        return None
+    columns = []
+    for spec in inputs:
+        kind, dtype = _SIGNATURE_TYPES.get(spec["type"], ("unknown", None))
+        # MLflow calls a column required if it had no gaps, so "NA" in it was no gap.
+        words = tuple(sorted(PANDAS_MISSING - {""})) if spec.get("required", True) else ()
+        columns.append(Column(str(spec["name"]), kind, dtype, real_words=words))
+    return columns
+
+
+def estimator_columns(estimator: Any, declared: list[Column] | None = None) -> list[Column] | None:
+    """The columns that it was fitted on, in order, with all that it and its signature say of their types."""
+    by_name = {column.name: column for column in declared or ()}
+    if (names := _feature_names(estimator)) is not None:
+        # LightGBM writes a name's spaces as underscores.
+        respelled = {name.replace(" ", "_"): column for name, column in by_name.items()} | by_name
+        by_name = {column.name: column for column in (respelled.get(name, Column(name)) for name in names)}
+    for part in parts_of(estimator) if by_name else ():
+        for name, facts in _type_facts(part, list(by_name)):
+            if name in by_name and (by_name[name].kind in ("unknown", "text") or "dtype" in facts):
+                by_name[name] = replace(by_name[name], **facts)
+    return list(by_name.values()) or None
+
+
+def _feature_names(estimator: Any) -> list[str] | None:
+    names = getattr(estimator, "feature_names_in_", getattr(estimator, "feature_names", None))
+    if names is None and callable(getattr(estimator, "feature_name", None)):
+        names = estimator.feature_name()
+    # LightGBM makes names up for an array.
+    return None if names is None or str(names[0]) == "Column_0" else [str(name) for name in names]
+
+
+def _type_facts(part: Any, names: list[str]) -> Iterator[tuple[str, dict[str, Any]]]:
+    home = f"{type(part).__module__}.{type(part).__name__}"
+    if isinstance(part, TableEncoder):
+        for name, kind in getattr(part, "kinds_", {}).items():
+            yield name, {"kind": kind} if kind != "category" else _text_facts(_missing_words(part.categories_[name]))
+    elif home == "xgboost.core.Booster":
+        for name, kind in zip(part.feature_names or (), part.feature_types or (), strict=False):
+            if kind == "c":
+                yield name, {"dtype": "category"}
+    elif home == "lightgbm.basic.Booster" and part.pandas_categorical:
+        positions = part.params.get("categorical_column") or part.params.get("categorical_feature") or ()
+        if [name.replace(" ", "_") for name in names] == part.feature_name():
+            for position, values in zip(positions, part.pandas_categorical, strict=False):
+                facts = _text_facts(values) if isinstance(values[0], str) else {}
+                yield names[position], facts | {"dtype": "category"}
+    elif home.startswith(("sklearn.preprocessing.", "sklearn.pipeline.Pipeline")):
+        encoder = part.steps[-1][1] if hasattr(part, "steps") else part
+        inputs, categories = getattr(part, "feature_names_in_", ()), getattr(encoder, "categories_", ())
+        for name, values in zip(inputs, categories, strict=True) if len(inputs) == len(categories) else ():
+            # Only these would pandas misread. Other text may have been made by an earlier step.
+            if any(isinstance(value, str) and (value.isdigit() or value in PANDAS_MISSING) for value in values):
+                yield name, _text_facts(values)
+
+
+def _missing_words(keys: list[str]) -> list[str]:
+    return [word for word in PANDAS_MISSING if word and word.casefold() in keys]
+
+
+def _text_facts(values: Any) -> dict[str, Any]:
+    return {"kind": "text", "real_words": tuple(sorted(PANDAS_MISSING.intersection(values)))}

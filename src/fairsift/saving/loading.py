@@ -1,0 +1,146 @@
+"""Opening whatever `model_uri=` names: a fairsift model, any MLflow model, or a joblib file."""
+
+import atexit
+import json
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+import yaml
+
+from fairsift.errors import InputError
+from fairsift.saving.columns import Column, read_columns
+from fairsift.saving.fair_model import FairModel
+from fairsift.saving.inspecting import estimator_columns, signature_columns
+from fairsift.saving.packaging import DATA_FOLDER
+from fairsift.tracking.store import existing_tracking_uri, without_passwords
+
+_NATIVE_FLAVORS = ("sklearn", "xgboost", "lightgbm")
+_HINT = (
+    "Give a model's folder, a joblib file, or an MLflow URI such as runs:/<id>/model or models:/<name>/<version>. "
+    "For a URI, work in the folder of its store or set MLFLOW_TRACKING_URI."
+)
+
+
+@dataclass(frozen=True)
+class LoadedModel:
+    """A model, with what is known of the input that it expects.
+
+    Attributes:
+        estimator: The native estimator if there is one, a `FairModel` for fairsift's own, or else MLflow's pyfunc.
+        schema: The columns that it reads, in order. None if the model does not name them.
+
+    Example:
+        >>> from sklearn.tree import DecisionTreeClassifier
+        >>> tree = DecisionTreeClassifier().fit(pd.DataFrame({"income": [10, 90]}), ["no", "yes"])
+        >>> LoadedModel.of(tree).predict(pd.DataFrame({"name": ["a"], "income": ["80"]}, dtype="category")).tolist()
+        ['yes']
+    """
+
+    estimator: Any
+    schema: Sequence[Column] | None
+
+    @classmethod
+    def of(cls, estimator: Any, declared: list[Column] | None = None) -> "LoadedModel":
+        if not hasattr(estimator, "predict"):
+            raise InputError(
+                f"model_uri holds a {type(estimator).__name__}, which has no predict. Save the model alone."
+            )
+        if isinstance(estimator, FairModel):
+            return cls(estimator, [Column(name, "category") for name in estimator.columns])
+        return cls(estimator, estimator_columns(estimator, declared))
+
+    @property
+    def columns(self) -> list[str] | None:
+        """The names of the columns that it reads."""
+        return None if self.schema is None else [column.name for column in self.schema]
+
+    def inputs(self, table: pd.DataFrame, decimal: str | None = ".", dayfirst: bool | None = None) -> pd.DataFrame:
+        """A file's raw table as the model expects it: its columns, in its order and types.
+
+        If the model names no columns, all of the table's are taken, in order.
+        """
+        schema = self.schema or [Column(name) for name in table]
+        if (expected := getattr(self.estimator, "n_features_in_", len(schema))) != len(schema) and not self.schema:
+            raise InputError(
+                f"The model takes {expected} unnamed columns, but there are {len(schema)}. Give just its features, "
+                "in the order of training, or log the model with a signature."
+            )
+        return read_columns(schema, table, decimal, dayfirst)
+
+    def predict(self, table: pd.DataFrame, decimal: str | None = ".", dayfirst: bool | None = None) -> np.ndarray:
+        """The model's own decisions on a file's raw table."""
+        return np.asarray(self.estimator.predict(self.inputs(table, decimal, dayfirst)))
+
+
+def load_model(uri: str | Path) -> LoadedModel:
+    """Open a saved model. This runs the code in its file, so load only models that you trust.
+
+    Args:
+        uri: A model's folder, a joblib file, or an MLflow URI: `runs:/<id>/model`, `models:/<name>/<version>` or
+            `models:/<name>@<alias>`.
+
+    Returns:
+        The model, with what is known of its columns.
+
+    Example:
+        >>> from sklearn.tree import DecisionTreeClassifier
+        >>> tree = DecisionTreeClassifier().fit(pd.DataFrame({"income": [10, 90]}), ["no", "yes"])
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     load_model(joblib.dump(tree, f"{folder}/tree.joblib")[0]).columns
+        ['income']
+    """
+    uri = str(uri)
+    try:
+        path = Path(uri).expanduser()
+        return _open(path if path.exists() else _download(uri))
+    except InputError:
+        raise
+    except ModuleNotFoundError as error:
+        raise InputError(
+            without_passwords(
+                f"The model {uri!r} needs the module {error.name!r}. Install it, or put it on PYTHONPATH."
+            )
+        ) from error
+    except Exception as error:  # each kind of store, flavour and broken file fails in its own ways
+        cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:300]}"
+        raise InputError(without_passwords(f"The model {uri!r} could not be loaded ({cause}). {_HINT}")) from error
+
+
+def _download(uri: str) -> Path:
+    if ":/" not in uri:
+        raise InputError(f"There is no model at {uri!r}. {_HINT}")
+    store = existing_tracking_uri() if uri.startswith(("runs:", "models:")) else None
+    import mlflow.artifacts
+
+    # A pyfunc may open its files as late as its first prediction, so they stay until the process ends.
+    folder = tempfile.mkdtemp(prefix="fairsift-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(mlflow.artifacts.download_artifacts(uri, dst_path=folder, tracking_uri=store))
+
+
+def _open(path: Path) -> LoadedModel:
+    if path.is_file():
+        return LoadedModel.of(joblib.load(path))
+    if (path / "data" / DATA_FOLDER).is_dir():
+        return LoadedModel.of(FairModel.load(path / "data" / DATA_FOLDER))
+    if not (path / "MLmodel").is_file():
+        fix = f"Did you mean {str(path / 'model')!r}?" if (path / "model").is_dir() else _HINT
+        raise InputError(f"model_uri is {str(path)!r}, which holds no model: it has no MLmodel file. {fix}")
+    description = yaml.safe_load((path / "MLmodel").read_text(encoding="utf-8"))
+    declared = signature_columns(json.loads((description.get("signature") or {}).get("inputs") or "[]"))
+    import mlflow
+
+    for flavor in _NATIVE_FLAVORS:
+        if flavor in description["flavors"]:
+            estimator = getattr(mlflow, flavor).load_model(str(path))
+            if hasattr(estimator, "get_params"):  # a bare booster is no estimator
+                return LoadedModel.of(estimator, declared)
+            declared = estimator_columns(estimator, declared)
+    return LoadedModel(mlflow.pyfunc.load_model(str(path)), declared)
