@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from fairsift import __version__
 from fairsift.cli import usage
-from fairsift.common.startup import collect_garbage_seldom
+from fairsift.common.processes import collect_garbage_seldom
 from fairsift.errors import BAD_INPUT, INTERRUPTED, InputError, suggestion
 
 
@@ -37,10 +37,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
             raise InputError(f"There is no command {command!r}. {suggestion(command, usage.COMMANDS)}")
         words.remove(command)
         options = _parser(command).parse_intermixed_args(words)
-        if command in ("run", "audit", "tune", "compare") and not options.cfg and "tracking.enabled=false" not in words:
-            from fairsift.tracking.tracker import warm_up
-
-            warm_up()
         from fairsift.cli.launching import launch
 
         overrides = options.overrides + ([f"port={options.port}"] if options.port else [])
@@ -49,9 +45,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"error: {error}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
-        from fairsift.common.parallel import stop_workers
-
-        stop_workers()
         print("Interrupted.", file=sys.stderr)
         return INTERRUPTED
 

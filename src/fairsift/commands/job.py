@@ -41,25 +41,23 @@ def run_job(command: str, config: Config, folder: Path, typed: list[str]) -> Rep
     )
     used = json.loads(without_passwords(json.dumps({key: config[key] for key in _KEYS_USED[command]})))
     record = recording.opening_record(command, config, used)
-    tracker = Tracker(tracking.experiment, enabled=tracking.enabled)
+    tracker = Tracker()
     folder = folder.expanduser()
     check_writable(folder)
     try:
-        if command != "compare":  # which must not make the store that it is meant to read
-            tracker.start(record)
+        if command != "compare" and tracking.enabled:  # which must not make the store that it is meant to read
+            tracker.start(tracking.experiment, record)
         with _engine(engine):
             # Each command's libraries are slow to import, so only the one in use is.
             report: Report = getattr(import_module(f"fairsift.commands.{command}"), command)(config)
-        if command == "compare":
-            tracker.start(record)
+        if command == "compare" and tracking.enabled:
+            tracker.start(tracking.experiment, record)
         report.invocation = without_passwords(shlex.join(["fairsift", command, *typed]))
         report.config, report.versions, report.folder = used, versions(), str(folder)
         with working("Writing the report"):
             _publish(report, record, tracker, tracking)
     except BaseException as error:
-        is_interrupt = isinstance(error, KeyboardInterrupt)
-        # An error's text can quote a cell, and no row may be logged.
-        tracker.abort("KILLED" if is_interrupt else "FAILED", "interrupted" if is_interrupt else type(error).__name__)
+        tracker.abort(error)
         with suppress(OSError):
             folder.rmdir()  # only if nothing is in it
         raise
@@ -95,10 +93,10 @@ def _engine(options: EngineOptions) -> AbstractContextManager[Any]:
 def _publish(report: Report, record: Record, tracker: Tracker, tracking: TrackingOptions) -> None:
     """The folder first and MLflow second. If either fails, the other still gets the result."""
     folder = Path(report.folder)
-    report.run_id = tracker.run_id
+    report.run_id = tracker.run_id()
     recording.complete_record(record, report, tracking.log_model)
     if record.model_files:
-        report.model_uri = f"runs:/{tracker.run_id}/model" if tracker.run_id else str(folder / "model")
+        report.model_uri = f"runs:/{tracker.run_id()}/model" if tracker.run_id() else str(folder / "model")
     model_files = {f"model/{name}": content for name, content in record.model_files.items()}
     started = time.perf_counter()
     record.files = report_files(report, also_listed=list(model_files))

@@ -1,65 +1,32 @@
-"""One way to run independent pieces of work: in this process, in worker processes, or on a cluster.
+"""One way to run independent pieces of work: in this process, in joblib's workers, or on a Dask cluster.
 
 A piece always runs on one thread, so its result does not depend on where it runs.
 """
 
 import multiprocessing
-import signal
-import tempfile
+import os
 import time
 import warnings
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Generator, Iterable
 from contextvars import ContextVar
-from functools import lru_cache, partial
-from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import cloudpickle
 from threadpoolctl import ThreadpoolController
 
-from fairsift.common.startup import collect_garbage_seldom
+from fairsift.common.processes import prepare_worker
 from fairsift.errors import InputError
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _WORKER_START_SECONDS = 2.0  # mostly the import of scikit-learn
-_WORKER_IDLE_SECONDS = 30
-_forgone_seconds = 0.0  # what workers would have saved this process so far
-
-
-class Job:
-    """A task together with the data that it needs, which is sent to each worker once."""
-
-    def __init__(self, task: Callable[[Any], Any]) -> None:
-        self._task = task
-        self._threads: ThreadpoolController | None = None
-
-    def __reduce__(self) -> tuple[type, tuple[Any]]:
-        return Job, (self._task,)
-
-    def __call__(self, item: Any) -> Any:
-        self._threads = self._threads or ThreadpoolController()
-        with self._threads.limit(limits=1):
-            return self._task(item)
-
-    def in_worker(self, item: Any) -> tuple[Any, list[tuple[str, type[Warning]]]]:
-        """The result with its warnings, which a worker would otherwise print past the caller's filters."""
-        with warnings.catch_warnings(record=True) as caught:
-            return self(item), [(str(found.message), found.category) for found in caught]
-
-
-class Workers(Protocol):
-    @property
-    def count(self) -> int: ...
-
-    def share(self, job: Job) -> AbstractContextManager[Callable[[Any], Any]]:
-        """Yield a function that submits one item and returns the future of `job.in_worker`."""
-
-
-cluster: ContextVar[Workers | None] = ContextVar("cluster", default=None)
+cluster: ContextVar["Client | None"] = ContextVar("cluster", default=None)  # set within `on_dask`
 
 
 def ordered_map(
@@ -71,41 +38,24 @@ def ordered_map(
 ) -> Generator[Result, None, None]:
     """Yield `task(item)` for each item, in order.
 
-    With `n_jobs=None`, every core is used once the work is long enough to repay starting the workers.
-    If the caller may stop after `surely_wanted` results, little is computed ahead of it past those.
+    With `n_jobs=None`, every core is used once the work left is long enough to repay starting the workers.
+    If the caller may stop after `surely_wanted` results, the rest are computed only as they are asked for.
     """
-    global _forgone_seconds
-    job, waiting = Job(task), deque(items)
-    doubtful = 0 if surely_wanted is None else len(waiting) - surely_wanted
-    workers = cluster.get()
-    if workers is None:
-        count = worker_count(n_jobs)
-        while waiting and (count == 1 or (n_jobs is None and count not in _pools)):
-            started = time.perf_counter()
-            result = job(waiting.popleft())
-            saving = (time.perf_counter() - started) * (1 - 1 / count)
-            _forgone_seconds += saving
+    from sklearn import get_config
+
+    job, waiting, count = _Job(task, get_config()), deque(items), worker_count(n_jobs)
+    n_doubtful = 0 if surely_wanted is None else len(waiting) - surely_wanted
+    stays_here = cluster.get() is None and (count == 1 or n_jobs is None)
+    while waiting and stays_here:
+        started = time.perf_counter()
+        result = job(waiting.popleft())
+        stays_here = (time.perf_counter() - started) * len(waiting) * (1 - 1 / count) < _WORKER_START_SECONDS
+        yield result
+    if waiting:
+        for result, caught in _in_workers(job, waiting, count, n_doubtful):
+            for text, category in caught:
+                warnings.warn(text, category, stacklevel=2)
             yield result
-            # Many short calls come to deserve workers, just as one long call does.
-            if _forgone_seconds + saving * len(waiting) > _WORKER_START_SECONDS and count > 1:
-                break
-        workers = _Processes(count)
-    if not waiting:
-        return
-    ahead = workers.count
-    with workers.share(job) as submit:
-        running: deque[Any] = deque()
-        try:
-            while waiting or running:
-                while waiting and (len(waiting) > doubtful or len(running) < ahead):
-                    running.append(submit(waiting.popleft()))
-                result, caught = running.popleft().result()
-                for text, category in caught:
-                    warnings.warn(text, category, stacklevel=2)
-                yield result
-        finally:
-            for future in running:
-                future.cancel()
 
 
 def worker_count(n_jobs: int | None) -> int:
@@ -118,48 +68,54 @@ def worker_count(n_jobs: int | None) -> int:
     return n_jobs if n_jobs > 0 else max(1, cpu_count() + 1 + n_jobs)
 
 
-_pools: dict[int, Any] = {}  # kept between calls, since starting workers is slow
+class _Job:
+    """A task, run on one thread and under the caller's scikit-learn config."""
+
+    def __init__(self, task: Callable[[Any], Any], config: dict[str, Any]) -> None:
+        self._task, self._config, self._threads = task, config, ThreadpoolController()
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return _Job, (self._task, self._config)
+
+    def __call__(self, item: Any) -> Any:
+        from joblib import parallel_config
+        from sklearn import config_context
+
+        with self._threads.limit(limits=1), parallel_config("sequential"), config_context(**self._config):
+            return self._task(item)
 
 
-class _Processes:
-    def __init__(self, count: int) -> None:
-        self.count = count
+def _in_workers(job: _Job, waiting: deque[Any], count: int, n_doubtful: int) -> Generator[Any, None, None]:
+    from joblib import Parallel, delayed, parallel_config
 
-    @contextmanager
-    def share(self, job: Job) -> Iterator[Callable[[Any], Any]]:
-        from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
-
-        if self.count not in _pools:
-            _pools[self.count] = ProcessPoolExecutor(
-                self.count, timeout=_WORKER_IDLE_SECONDS, initializer=_prepare_worker
-            )
-        with tempfile.TemporaryDirectory(prefix="fairsift-", ignore_cleanup_errors=True) as folder:
-            path = Path(folder, "job")
-            with path.open("wb") as file:
-                cloudpickle.dump(job, file)
-            try:
-                yield partial(_pools[self.count].submit, _run_stored, path)
-            except BrokenProcessPool:
-                del _pools[self.count]
-                raise
-
-
-def stop_workers() -> None:
-    """End the worker processes at once, whatever they are doing."""
-    while _pools:
-        _pools.popitem()[1].shutdown(kill_workers=True)
+    # Local workers get the data through their pipes, so no file of it can outlive a kill.
+    shared = cloudpickle.dumps(job)
+    backend = {"backend": "loky", "n_jobs": count, "initializer": prepare_worker, "initargs": (os.getpid(),)}
+    if client := cluster.get():
+        # As a task's result, the data reaches each worker once, and is made again if all that hold it die.
+        with warnings.catch_warnings(action="ignore"):  # that the task is large
+            shared = client.submit(cloudpickle.loads, shared, pure=False)
+        backend, count = {"backend": "dask", "client": client}, max(1, sum(client.nthreads().values()))
+    with parallel_config(**backend):
+        parallel = Parallel(return_as="generator", batch_size=1)
+    # joblib kills its workers if it is left midway, so doubtful items go in small rounds that always finish.
+    while waiting:
+        n_sure = len(waiting) - n_doubtful
+        items = [waiting.popleft() for _ in range(min(max(n_sure, count), len(waiting)))]
+        results = parallel(delayed(_work)(shared, item) for item in items)
+        try:
+            for result in results if n_sure > count else list(results):  # noqa: UP028 (it would close `results`)
+                yield result
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # that results went unused
+                results.close()
 
 
-def _prepare_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # only the main process answers Ctrl-C
-    collect_garbage_seldom()
+_unpickled = lru_cache(maxsize=1)(cloudpickle.loads)
 
 
-def _run_stored(path: Path, item: Any) -> Any:
-    return _stored_job(path).in_worker(item)
-
-
-@lru_cache(maxsize=1)
-def _stored_job(path: Path) -> Job:
-    with path.open("rb") as file:
-        return cloudpickle.load(file)
+def _work(shared: bytes | _Job, item: Any) -> tuple[Any, list[tuple[str, type[Warning]]]]:
+    """The result with its warnings, which a worker would otherwise print past the caller's filters."""
+    job = _unpickled(shared) if isinstance(shared, bytes) else shared
+    with warnings.catch_warnings(record=True) as caught:
+        return job(item), [(str(warning.message), warning.category) for warning in caught]

@@ -15,7 +15,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from fairsift.common.startup import collect_garbage_seldom
+from fairsift.common.processes import collect_garbage_seldom
 
 _SECONDS_TO_FINISH = 30
 
@@ -72,8 +72,6 @@ def helper() -> Helper:
 
 
 def _serve() -> None:
-    from fairsift.tracking import writing
-
     collect_garbage_seldom()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not get among the replies
@@ -88,8 +86,6 @@ def _serve() -> None:
             with suppress(OSError):
                 replies.write(pickle.dumps(reply))
                 replies.flush()
-    with suppress(Exception):
-        writing.abort("KILLED", "the process was killed")
     os._exit(0)  # the command waits for this, and tearing MLflow down is slow
 
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from fairsift.common.formats import RUN_FORMAT, check_format
+from fairsift.common.text import without_passwords
 from fairsift.errors import InputError, suggestion
 from fairsift.tracking.record import FORMAT_TAG
-from fairsift.tracking.store import existing_tracking_uri, open_client, without_passwords
+from fairsift.tracking.store import existing_tracking_uri, open_client, without_telemetry
 
 _PAGE = 1_000
 
@@ -19,6 +20,7 @@ class StoredRun:
     metrics: dict[str, float]
 
 
+@without_telemetry()
 def read_runs(experiments: Sequence[str], wanted: Mapping[str, Sequence[str]]) -> list[StoredRun]:
     """The `fairsift run`s whose tags each have one of the wanted values, newest first."""
     uri = existing_tracking_uri()

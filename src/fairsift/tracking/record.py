@@ -18,6 +18,7 @@ class Record:
     steps: list[tuple[str, float, int]] = field(default_factory=list)  # key, value, step
     files: dict[str, bytes] = field(default_factory=dict)
     model_files: dict[str, bytes] = field(default_factory=dict)
+    model_name: str = "model"
     children: list["Record"] = field(default_factory=list)
     error: str | None = None
 

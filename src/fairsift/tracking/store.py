@@ -1,21 +1,27 @@
 """Which MLflow store to use, and opening it safely."""
 
 import os
-import re
-from functools import cache
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from fairsift.common.storage import create_once, sqlite_file
+from fairsift.common.text import without_passwords as without_passwords
 from fairsift.errors import InputError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
+_TELEMETRY = "MLFLOW_DISABLE_TELEMETRY"
+
 
 def tracking_uri() -> str:
     """The user's choice, or else MLflow's own default, so that a bare `mlflow ui` finds the runs."""
+    if (mlflow := sys.modules.get("mlflow")) and mlflow.is_tracking_uri_set():
+        return mlflow.get_tracking_uri()
     return os.environ.get("MLFLOW_TRACKING_URI") or _sqlite_uri(Path("mlflow.db"))
 
 
@@ -26,11 +32,18 @@ def existing_tracking_uri() -> str:
     return tracking_uri()
 
 
-def without_passwords(text: str) -> str:
-    return re.sub(r"(?<=://)[^/\s]*@", "***@", text)
+@contextmanager
+def without_telemetry() -> Iterator[None]:
+    """MLflow reports usage to its makers unless told not to. It asks at import, and at each call."""
+    is_unset = _TELEMETRY not in os.environ
+    os.environ.setdefault(_TELEMETRY, "true")
+    try:
+        yield
+    finally:
+        if is_unset:
+            os.environ.pop(_TELEMETRY, None)
 
 
-@cache
 def open_client(uri: str) -> "MlflowClient":
     from mlflow import MlflowClient
 

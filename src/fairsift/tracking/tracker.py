@@ -1,50 +1,112 @@
-"""One MLflow run, from its start to its end. A store that fails never costs the user their result."""
+"""A command's MLflow run. A store that fails never costs the user their result.
 
-from collections.abc import Callable
-from functools import cached_property
+Importing MLflow and opening its store takes seconds, so the command has a helper process do it during the work.
+"""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any
 
-from fairsift.tracking import writing
-from fairsift.tracking.helper import HelperError, helper
+from fairsift.common.processes import collect_garbage_seldom
+from fairsift.common.text import without_passwords
 from fairsift.tracking.record import Record
-from fairsift.tracking.store import tracking_uri, without_passwords
+from fairsift.tracking.store import tracking_uri, without_telemetry
+from fairsift.tracking.writing import Run
 
-
-def warm_up() -> None:
-    """Have the helper import MLflow now, while this process imports what it needs."""
-    helper().send(writing.import_mlflow)
+_SECONDS_AFTER_CTRL_C = 0.8
+_helper: ContextVar[Executor | None] = ContextVar("helper", default=None)
+_latest_run: list[Run] = []  # which the helper marks if the command is killed
 
 
 class Tracker:
-    def __init__(self, experiment: str, *, enabled: bool = True) -> None:
-        self.problem: str | None = None  # the store's first failure
-        self._experiment, self._enabled = experiment, enabled
-        self._starting: Callable[[], str] | None = None
+    def __init__(self) -> None:
+        self.problem: str | None = None  # the store's failure
+        self._executor = _helper.get() or ThreadPoolExecutor(1)
+        self._starting: Future[Run] | None = None
 
-    def start(self, record: Record) -> None:
+    def start(self, experiment: str, record: Record) -> None:
         """Returns at once."""
-        if self._enabled:
-            self._starting = helper().send(writing.start, tracking_uri(), self._experiment, record)
+        with self._noting_failure():
+            self._starting = self._submit(_start, tracking_uri(), experiment, record)
 
-    @cached_property
     def run_id(self) -> str | None:
-        """Waits for the start. None if tracking is off or has failed."""
-        return self._starting and self._result(self._starting)
+        """Waits for the start. None if there was none, or the store has failed."""
+        with self._noting_failure():
+            if self._starting and not self.problem:
+                return self._starting.result().id
+        return None
 
     def finish(self, record: Record) -> None:
-        if self.run_id:
-            self._result(helper().send(writing.finish, record))
-        if self.problem:
-            self.abort("FAILED", self.problem)
+        with self._noting_failure():
+            if self._starting:
+                self._submit(self._starting.result().finish, record).result()
 
-    def abort(self, status: str, reason: str) -> None:
-        """Mark the run "FAILED" or "KILLED". Returns at once."""
-        if self._starting:
-            helper().send(writing.abort, status, reason)
+    def abort(self, error: BaseException) -> None:
+        # Only the error's kind is logged, since its text can quote someone's row.
+        is_interrupt = isinstance(error, KeyboardInterrupt)
+        status, patience = ("KILLED", _SECONDS_AFTER_CTRL_C) if is_interrupt else ("FAILED", None)
+        with self._noting_failure():
+            if self._starting:
+                self._submit(self._starting.result(patience).abort, status, type(error).__name__).result(patience)
 
-    def _result(self, waiting: Callable[[], Any]) -> Any:
+    def _submit(self, function: Callable[..., Any], *arguments: object) -> Future[Any]:
+        return self._executor.submit(_call, function, *arguments)
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
         try:
-            return waiting()
-        except HelperError as error:
+            yield
+        except Exception as error:
             self.problem = without_passwords(f"Tracking to {tracking_uri()} failed ({error}).")
-            return None
+
+
+def _call(function: Callable[..., Any], *arguments: object) -> Any:
+    try:
+        with without_telemetry():
+            return function(*arguments)
+    except Exception as error:  # each kind of store fails in its own ways, and not all of them pickle
+        cause = without_passwords(str(error)).strip().partition("\n")[0]
+        raise RuntimeError(f"{type(error).__name__}: {cause[:300]}") from None
+
+
+def _start(uri: str, experiment: str, record: Record) -> Run:
+    run = Run.start(uri, experiment, record.name)
+    _latest_run[:] = [run]
+    run.write(record)
+    return run
+
+
+@contextmanager
+def helper_process() -> Iterator[None]:
+    """Within the block, trackers write from another process."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _prepare_helper) as executor:
+        executor.submit(_call, exec, "import mlflow")
+        helper, token = multiprocessing.active_children()[0], _helper.set(executor)
+        try:
+            yield
+        finally:
+            _helper.reset(token)
+            helper.kill()  # trackers wait for what they need, and tearing MLflow down is slow
+
+
+def _prepare_helper() -> None:
+    """The helper outlives a command that is killed outright, for long enough to mark its run."""
+
+    def end_with_command() -> None:
+        multiprocessing.parent_process().join()  # type: ignore[union-attr]
+        with suppress(RuntimeError):
+            for run in _latest_run:
+                _call(run.abort, "KILLED", "the process was killed")
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":
+        os.setsid()  # out of reach of a signal to the command's whole group
+    threading.Thread(target=end_with_command, daemon=True).start()
+    collect_garbage_seldom()

@@ -2,18 +2,20 @@
 
 import os
 import socket
+import subprocess
 import sys
 
+from fairsift.common.text import without_passwords
 from fairsift.errors import InputError
-from fairsift.tracking.store import existing_tracking_uri, without_passwords
+from fairsift.tracking.store import existing_tracking_uri
 
 
-def serve_ui(port: int) -> None:
-    """Becomes the server, on loopback only, unless the store is a server with a UI of its own."""
+def serve_ui(port: int) -> int:
+    """Runs the server, on loopback only, unless the store is a server with a UI of its own."""
     uri = existing_tracking_uri()
     if uri.startswith(("http:", "https:")):
         print(f"The runs are on a tracking server. Open {without_passwords(uri)}")
-        return
+        return 0
     try:
         socket.create_server(("127.0.0.1", port)).close()
     except (OSError, OverflowError, TypeError) as error:
@@ -22,4 +24,8 @@ def serve_ui(port: int) -> None:
     # Without job execution, and with one worker, it starts in a fifth of the time and memory.
     settings = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", **os.environ, "MLFLOW_BACKEND_STORE_URI": uri}
     command = [sys.executable, "-m", "mlflow", "ui", "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
-    os.execve(sys.executable, command, settings)
+    with subprocess.Popen(command, env=settings) as server:
+        try:
+            return server.wait()
+        finally:
+            server.terminate()
