@@ -9,13 +9,15 @@ if TYPE_CHECKING:
     from fairsift.detection import audit, scan
     from fairsift.explanation import explain
     from fairsift.metrics import Metric
+    from fairsift.running.running import run
     from fairsift.selection import select
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Metric", "audit", "explain", "scan", "select"]
+__all__ = ["InputError", "Metric", "audit", "explain", "run", "scan", "select"]
 
 # Imported on first use, so that `fairsift --help` loads no scientific library.
 _HOMES = {
+    "run": "fairsift.running.running",
     "Metric": "fairsift.metrics",
     "audit": "fairsift.detection",
     "scan": "fairsift.detection",

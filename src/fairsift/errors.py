@@ -1,6 +1,6 @@
 """The error for bad input, the phrases that its messages share, and the exit statuses."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
 from importlib import import_module
 from types import ModuleType
@@ -42,3 +42,12 @@ def import_extra(module: str, extra: str) -> ModuleType:
             f"This needs the package {module.partition('.')[0]!r}. "
             f'Install it from the fairsift folder with: pip install ".[{extra}]"'
         ) from error
+
+
+def check_keys(values: object, known: Collection[str], group: str) -> None:
+    """Refuse a misspelt key in a group of settings."""
+    if not isinstance(values, Mapping):
+        raise InputError(f"{group} is {values!r}, but it is a group of settings. Write {group}.<key>=<value>.")
+    for key in values:
+        if key not in known:
+            raise InputError(f"There is no setting {group}.{key}. {suggestion(key, known)}")

@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from support import FAIRSIFT, applicants, command, free_port, result_in, serving, unavailable
 
 import fairsift
-from fairsift.reporting.export import csv_bytes
+from fairsift.results.spreadsheets import csv_bytes
 
 SCRIPT, DOLLARS, FORMULA = "<script>alert(1)</script>", "$5k to $10k", "=1+1"
 LONG = "Ein außerordentlich langer Gruppenname, der nie aufzuhören scheint"

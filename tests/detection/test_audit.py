@@ -9,7 +9,6 @@ from support import applicants, rows_with
 
 import fairsift
 from fairsift import InputError
-from fairsift.detection.findings import hidden_failures
 
 SPD = "statistical_parity_difference"
 Y, DECIDED, GROUP = rows_with(men=(300, 60, 40, 200), women=(100, 20, 100, 180))
@@ -92,27 +91,11 @@ def test_cancelling_odds_do_not_clear_a_model():
     )
 
 
-def test_the_verdict_tells_a_fair_model_from_too_little_data():
-    for scale, words in ((5000, "and so are the intervals"), (5, "too few rows")):
-        y, decided, group = rows_with(a=[scale] * 4, b=[scale] * 4)
-        assert words in fairsift.audit(y, decided, sensitive_features=group).verdict
-
-
 def test_group_size_alone_convicts_no_one():
     y, decided, group = rows_with(a=[20_000] * 4, b=[2000] * 4)
     found = fairsift.audit(y, decided, sensitive_features=group, metrics="published")
     assert value(found, "error_count_ratio", "b")[["value", "status"]].tolist() == [pytest.approx(0.1), "not judged"]
     assert "gap" not in codes(found)
-
-
-def test_one_odd_group_among_many_could_be_chance():
-    for n_others, is_doubted in ((0, False), (40, True)):
-        y, decided, group = rows_with(
-            a=[1000] * 4, odd=(19, 19, 31, 31), **{f"g{i}": [25] * 4 for i in range(n_others)}
-        )
-        verdict = fairsift.audit(y, decided, sensitive_features=group, metrics=[SPD]).verdict
-        assert "“odd” is worse off" in verdict
-        assert ("chance alone" in verdict) == is_doubted
 
 
 def test_a_tiny_group_is_listed_with_a_wide_interval():
@@ -191,14 +174,6 @@ def test_the_gate_includes_its_bounds_and_refuses_bad_ones():
     for gate in ({"disparate_impact": (2, 1)}, {"disparate_impact": 0.8}, {"error_count_ratio": (0, 1)}):
         with pytest.raises(InputError):
             found.breaches(gate)
-
-
-def test_a_failing_member_behind_a_passing_representative_is_a_finding():
-    y, decided, group = rows_with(a=(400, 100, 100, 400), b=(250, 250, 250, 250))
-    found = fairsift.audit(y, decided, sensitive_features=group)
-    (finding,) = hidden_failures(found, {SPD: ["disparate_impact", "equal_opportunity_difference"]})
-    assert "equal_opportunity_difference (fails)" in finding.text
-    assert "disparate_impact" not in finding.text
 
 
 def test_consistency_leaves_a_row_out_of_its_own_neighbours():

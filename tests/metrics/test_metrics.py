@@ -20,6 +20,7 @@ WORKED = {
     "statistical_parity_difference": -0.4,
     "disparate_impact": 1 / 3,
     "equal_opportunity_difference": -0.65,
+    "true_positive_rate_ratio": 0.25 / 0.9,
     "false_negative_rate_difference": 0.65,
     "false_negative_rate_ratio": 7.5,
     "false_positive_rate_difference": -2 / 15,

@@ -3,22 +3,12 @@
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fairsift.commands.settings import Config, fingerprint, model_name
-from fairsift.detection import Audit
-from fairsift.detection.candidates import HEADLINE
-from fairsift.detection.result import _worst
-from fairsift.metrics import METRICS
-from fairsift.reporting.export import table_files
 from fairsift.reporting.report import Report
-from fairsift.results import plain
 from fairsift.saving.packaging import model_files
-from fairsift.tracking.record import CLUSTERS_TAG, Record, key
-
-if TYPE_CHECKING:
-    from fairsift.fixing.comparison import Attempt, Comparison
-    from fairsift.selection import Selection
+from fairsift.tracking.record import Record, key
 
 
 def opening_record(command: str, config: Config, used: Config) -> Record:
@@ -53,73 +43,27 @@ def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[st
             yield f"{prefix}{key(name)}", value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def complete_record(record: Record, report: Report, log_model: bool | str) -> None:
-    results = report.results
-    record.params = {}  # they were logged at the start
-    record.description = "\n\n".join(filter(None, [*report.verdicts.values(), report.gate_verdict]))
-    record.tags |= {f"version.{name}": number for name, number in report.versions.items()}
-    record.metrics |= {f"seconds/{stage}": seconds for stage, seconds in report.seconds.items()}
-    if report.data:
-        record.tags["data_fingerprint"] = report.data.fingerprint
-        record.metrics["rows"] = report.data.rows_used
-    if report.gate:
-        record.tags["gate"] = "failed" if report.breaches else "passed"
-    for result in results.values():
-        record.add(result.record())
-    if selection := results.get("selection"):
-        _add_selection(record, selection, results["audit"])
-    if comparison := results.get("mitigation"):
-        _add_mitigation(record, report, comparison, log_model)
-
-
-def _add_selection(record: Record, selection: "Selection", audit: Audit) -> None:
-    # `compare` reads the clusters from a tag, which comes with a search, so it need fetch no artifact.
-    rows = audit.metrics[audit.metrics["attribute"].isin(audit.attributes)]
-    values = rows.pivot(index=["attribute", "group"], columns="metric", values="value")
-    clusters: dict[str, dict[str, list[float]]] = {owner: {} for owner in selection.clusters}
-    for row in selection.members.itertuples():
-        distance = values[row.representative] - values[row.member]
-        offset = METRICS[row.representative].ideal - METRICS[row.member].ideal
-        found = (row.correlation, distance.abs().mean(), (distance - offset).abs().mean())
-        clusters[row.representative][row.member] = [round(float(value), 9) for value in found]
-    record.tags[CLUSTERS_TAG] = json.dumps(plain(clusters))
-
-
-def _add_mitigation(record: Record, report: Report, comparison: "Comparison", log_model: bool | str) -> None:
-    for method, audit in comparison.audits.items():
-        for name in ("accuracy", "balanced_accuracy", "f1", "roc_auc"):
-            record.metrics[key("mitigation", method, name)] = audit.overall[name]
-        for attribute in audit.attributes:
-            rows = audit.metrics[(audit.metrics["attribute"] == attribute) & audit.metrics["metric"].isin(HEADLINE)]
-            record.metrics |= {
-                key("mitigation", method, name, attribute): value for name, value in _worst(rows).items()
-            }
-    models = {attempt.method: _model_files(attempt, report, log_model) for attempt in comparison.attempts}
-    if comparison.shipped:
-        record.model_files, record.tags["shipped"] = models[comparison.shipped.method], comparison.shipped.method
-    if len(comparison.attempts) == 1:
+def complete_record(record: Record, report: Any, log_model: bool | str) -> None:
+    results = report.record()
+    record.params, record.description = {}, results.description  # the parameters were logged at the start
+    record.add(results)
+    if report.command != "run":
         return
+    record.model_files = _model_files(report.saved, report.model, report, log_model)
+    if not record.model_files:
+        report.saved = None
     inherited = {tag: record.tags[tag] for tag in ("dataset", "model", "seed", "data_fingerprint")}
-    for attempt in comparison.attempts:
-        tags = {
-            "command": "mitigation",
-            "mitigation": attempt.method,
-            "needs_sensitive": str(attempt.needs_sensitive).lower(),
-        }
-        child = Record(attempt.method, tags=inherited | tags, model_files=models[attempt.method], error=attempt.error)
-        if attempt.audit is not None:
-            child.description = "\n\n".join([attempt.audit.verdict, *attempt.notes])
-            child.metrics = attempt.audit.record().metrics | {"seconds/mitigation": attempt.seconds}
-            child.files = table_files("audit", attempt.audit)
-        record.children.append(child)
+    for child, attempt in zip(record.children, report.mitigation.attempts if report.mitigation else (), strict=False):
+        child.tags |= inherited
+        child.model_files = _model_files(attempt.method, attempt.model, report, log_model)
 
 
-def _model_files(attempt: "Attempt", report: Report, log_model: bool | str) -> dict[str, bytes]:
-    if attempt.model is None or not log_model:
+def _model_files(method: str, model: Any, report: Report, log_model: bool | str) -> dict[str, bytes]:
+    if model is None or not log_model:
         return {}
-    if log_model == "auto" and attempt.model.holds_training_rows():
+    if log_model == "auto" and model.holds_training_rows():
         report.notes.append(
-            f"The {attempt.method} model holds training rows, so it is saved only with tracking.log_model=true."
+            f"The {method} model holds training rows, so it is saved only with tracking.log_model=true."
         )
         return {}
-    return model_files(attempt.model)
+    return model_files(model)

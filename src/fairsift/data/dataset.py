@@ -50,10 +50,22 @@ class Dataset:
     row_numbers: Ints  # in the source, from 1, before any row was dropped
     weights: Floats | None = None
     scan_rules: tuple[GroupRule, ...] = ()  # further attributes that the bias scan should try
+    given_input: Any = None  # the features just as a library user gave them, which is how their model must get them
+    meaning: str | None = None  # the favourable outcome in words, where its label does not say
 
     @property
     def features(self) -> pd.DataFrame:
         return self.table[list(self.feature_names)]
+
+    @property
+    def X(self) -> Any:
+        """What a model is fitted on, and decides."""
+        return self.features if self.given_input is None else self.given_input
+
+    @property
+    def outcome(self) -> str:
+        """The favourable outcome, for a reader."""
+        return self.meaning or f"\u201c{self.labels.favorable}\u201d in \u201c{self.target}\u201d"
 
     @property
     def sensitive(self) -> pd.DataFrame:
@@ -68,6 +80,7 @@ class Dataset:
         return replace(
             self,
             table=self.table.iloc[rows].reset_index(drop=True),
+            given_input=None if self.given_input is None else self.given_input[rows],
             y=self.y[rows],
             row_numbers=self.row_numbers[rows],
             attributes=tuple(attribute.take(rows) for attribute in self.attributes),

@@ -1,10 +1,16 @@
 """Decisions and true outcomes by group, encoded: all that an audit needs."""
 
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from fairsift.common.arrays import Bools, Floats, Ints
-from fairsift.data.groups import Attribute
-from fairsift.data.labels import Labels
+from fairsift.data.groups import Attribute, encode_attributes, sensitive_columns
+from fairsift.data.labels import Labels, encode_labels
+from fairsift.data.values import as_column, as_weights
+from fairsift.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,7 +20,71 @@ class Outcomes:
     attributes: tuple[Attribute, ...]
     labels: Labels
     scores: Floats | None = None  # higher is more favourable; NaN if a row has none
-    weights: Floats | None = None
+    scores_turned: bool = False  # the user's scores are these, negated
+    weights: Floats | None = None  # in a tally, summed over the entry's rows
     # In a tally, an entry stands for several rows: their number, and their summed squared weights.
     frequencies: Ints | None = None
     squares: Floats | None = None
+
+
+def encode_outcomes(
+    y_true: Any,
+    y_pred: Any,
+    sensitive_features: Any,
+    *,
+    pos_label: Any = None,
+    reference: Any = None,
+    unknown: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    y_score: Any = None,
+    lower_is_favorable: bool = False,
+    X: Any = None,
+) -> Outcomes:
+    """Check and encode the arguments of `fairsift.audit`."""
+    given = {"y_true": y_true, "y_pred": y_pred, "sample_weight": sample_weight, "counts": counts, "y_score": y_score}
+    columns = {name: as_column(value, name) for name, value in given.items() if value is not None or name == "y_pred"}
+    sensitive = sensitive_columns(sensitive_features, **columns, X=X)
+    weights, frequencies, squares = as_weights(sample_weight), as_counts(counts), None
+    if frequencies is not None:
+        # An entry for no one must not bring in a group or a label.
+        kept = frequencies > 0
+        columns, sensitive = ({name: column[kept] for name, column in named.items()} for named in (columns, sensitive))
+        frequencies = frequencies[kept]
+        if weights is not None:
+            weights, squares = weights[kept] * frequencies, weights[kept] ** 2 * frequencies
+    encoded, labels = encode_labels({n: columns[n] for n in ("y_true", "y_pred") if n in columns}, pos_label)
+    scores = None
+    if y_score is not None:
+        scores = pd.to_numeric(pd.Series(columns["y_score"]), errors="coerce").to_numpy(float, na_value=np.nan)
+        if missing := int(np.isnan(scores).sum()):
+            raise InputError(f"y_score is not a number in {missing:,} rows. Give every row a score.")
+        scores = -scores if lower_is_favorable else scores
+    return Outcomes(
+        y_true=None if y_true is None else encoded[0],
+        y_pred=encoded[-1],
+        attributes=encode_attributes(sensitive, reference, frequencies, unknown),
+        labels=labels,
+        scores=scores,
+        scores_turned=lower_is_favorable,
+        weights=weights,
+        frequencies=frequencies,
+        squares=squares,
+    )
+
+
+def as_counts(counts: Any, argument: str = "counts") -> Ints | None:
+    """How many people each row stands for, or None."""
+    if counts is None:
+        return None
+    column = pd.Series(as_column(counts, argument))
+    numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+    is_count = (numbers >= 0) & (numbers < 2**53) & (np.round(numbers) == numbers)
+    if not is_count.all():
+        raise InputError(
+            f"{argument} holds {str(column[~is_count].iloc[0])!r}. A count of people is a whole number of 0 or more; "
+            "give sampling weights as weights."
+        )
+    if not numbers.any():
+        raise InputError(f"{argument} is 0 in every row. Give some rows a count above 0.")
+    return numbers.astype(np.int64)

@@ -20,7 +20,7 @@ def draw_roc(curves: pd.DataFrame, evaluation: pd.DataFrame, attributes: list[st
             lines += axes.plot(*points, color=colour, linestyle=dash)
             names.append(f"{'everyone' if key[0] == OVERALL else key[1]} ({areas[key]:.2f})")
         axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.6)
-        axes.set(xlabel="share of the unqualified accepted", ylabel="share of the qualified accepted")
+        axes.set(xlabel="accepted, of unfavourable true outcomes", ylabel="accepted, of favourable true outcomes")
         legend(figure, lines, names)
         yield f"roc_{number}", figure
 

@@ -1,6 +1,6 @@
 """`fairsift.audit`: every group's rates and gaps, with intervals."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from fairsift.common.seeds import as_seed
-from fairsift.data.groups import Attribute, encode_attributes, require_two_groups, sensitive_columns
-from fairsift.data.labels import encode_labels
-from fairsift.data.outcomes import Outcomes
-from fairsift.data.values import as_column, as_table, as_weights
+from fairsift.data.groups import Attribute, require_two_groups
+from fairsift.data.outcomes import Outcomes, encode_outcomes
+from fairsift.data.values import as_table
 from fairsift.detection.consistency import measure_consistency
 from fairsift.detection.counting import count_groups, with_intersections
 from fairsift.detection.result import Audit
@@ -25,15 +24,15 @@ from fairsift.detection.tables import (
     group_table,
 )
 from fairsift.errors import InputError
-from fairsift.metrics import METRICS, resolve_metrics
-from fairsift.metrics.bounds import parse_bounds
+from fairsift.metrics import IMPACT_RATIO, METRICS, MetricChoice, resolve_metrics
+from fairsift.metrics.bounds import Bounds, parse_bounds
 
 _MOST_RESAMPLES = 1_000_000
 
 
 @dataclass(frozen=True)
 class AuditSettings:
-    metrics: str | Iterable[str] = "standard"
+    metrics: MetricChoice = "standard"
     intersections: bool = True
     confidence: float = 0.95
     n_resamples: int = 1000
@@ -41,8 +40,8 @@ class AuditSettings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        resolve_metrics(self.metrics)
-        parse_bounds(self.tolerance, "tolerance", METRICS)
+        object.__setattr__(self, "metrics", resolve_metrics(self.metrics))
+        _ = self.tolerances  # which refuses bad ones
         if not isinstance(self.confidence, float) or not 0.5 < self.confidence < 1:
             raise InputError(f"confidence is {self.confidence!r}. Give a share above 0.5 and below 1, such as 0.95.")
         if not isinstance(self.n_resamples, int) or not 100 <= self.n_resamples <= _MOST_RESAMPLES:
@@ -51,9 +50,16 @@ class AuditSettings:
             )
 
     @property
-    def tolerances(self) -> dict[str, tuple[float, float]]:
-        defaults = {name: metric.tolerance for name, metric in METRICS.items()}
-        return defaults | parse_bounds(self.tolerance, "tolerance", METRICS)
+    def tolerances(self) -> Bounds:
+        known = METRICS | {metric.name: metric for metric in resolve_metrics(self.metrics)}
+        ranges = {name: metric.tolerance for name, metric in known.items()}
+        ranges |= parse_bounds(self.tolerance, "tolerance", known)
+        for name, (low, high) in ranges.items():
+            if not low <= known[name].ideal <= high:
+                raise InputError(
+                    f"tolerance for {name} is [{low:g}, {high:g}]. It must hold {known[name].ideal:g}, which is fair."
+                )
+        return ranges | {IMPACT_RATIO.name: (ranges["disparate_impact"][0], np.inf)}
 
 
 def audit(
@@ -65,8 +71,11 @@ def audit(
     reference: Any = None,
     sample_weight: Any = None,
     y_score: Any = None,
+    lower_is_favorable: bool = False,
+    counts: Any = None,
+    unknown: Any = None,
     X: Any = None,
-    metrics: str | Iterable[str] = "standard",
+    metrics: MetricChoice = "standard",
     intersections: bool = True,
     confidence: float = 0.95,
     n_resamples: int = 1000,
@@ -83,51 +92,44 @@ def audit(
         reference: The group to compare with, or a list or dict of them. By default the largest.
         sample_weight: Sampling weights. Their unit does not matter.
         y_score: Scores, higher for the favourable label. Adds ROC-AUC and impact ratios for scores.
+        lower_is_favorable: Whether the scores run the other way, as risk scores do.
+        counts: How many people each row stands for. The result is that of a row for each person.
+        unknown: Values that mean "group not known", or a dict of them by attribute. Plain words such as
+            "Not disclosed" need no listing. Such groups are shown, but never judged.
         X: The features. Adds consistency.
-        metrics: "standard", "published", or a list of metric names.
+        metrics: "standard", "published", or a list of metric names and `Metric`s.
         intersections: Whether to audit combinations of the attributes too.
         confidence: The level of the intervals.
         n_resamples: The number of draws behind each interval.
         tolerance: Ranges that count as fair, by metric, in place of -0.1 to 0.1 and 0.8 to 1.25.
         random_state: The seed of the draws.
+
+    Returns:
+        An `Audit`.
+
+    Example:
+        >>> import fairsift
+        >>> audit = fairsift.audit(None, [1, 0, 1, 0], sensitive_features=list("aabb"), counts=[600, 400, 400, 600])
+        >>> audit.headline.worse_off, audit.watch
+        ('b', ['disparate_impact'])
     """
-    if not isinstance(metrics, str):
-        metrics = list(metrics)
     settings = AuditSettings(metrics, intersections, confidence, n_resamples, tolerance, as_seed(random_state))
-    outcomes = encode_outcomes(y_true, y_pred, sensitive_features, pos_label, reference, sample_weight, y_score, X)
+    if counts is not None and X is not None:
+        raise InputError("X is for consistency, which needs a row for each person. Leave out either X or counts.")
+    outcomes = encode_outcomes(
+        y_true,
+        y_pred,
+        sensitive_features,
+        pos_label=pos_label,
+        reference=reference,
+        unknown=unknown,
+        sample_weight=sample_weight,
+        counts=counts,
+        y_score=y_score,
+        lower_is_favorable=lower_is_favorable,
+        X=X,
+    )
     return audit_outcomes(outcomes, settings, features=None if X is None else as_table(X))
-
-
-def encode_outcomes(
-    y_true: Any,
-    y_pred: Any,
-    sensitive_features: Any,
-    pos_label: Any,
-    reference: Any,
-    sample_weight: Any = None,
-    y_score: Any = None,
-    X: Any = None,
-) -> Outcomes:
-    """Check and encode the library's arguments."""
-    given = {"y_true": y_true, "y_pred": y_pred, "sample_weight": sample_weight, "y_score": y_score}
-    columns = {name: as_column(value, name) for name, value in given.items() if value is not None or name == "y_pred"}
-    sensitive = sensitive_columns(sensitive_features, **columns, X=X)
-    encoded, labels = encode_labels(
-        {name: columns[name] for name in ("y_true", "y_pred") if name in columns}, pos_label
-    )
-    scores = None
-    if y_score is not None:
-        scores = pd.to_numeric(pd.Series(columns["y_score"]), errors="coerce").to_numpy(float, na_value=np.nan)
-        if missing := int(np.isnan(scores).sum()):
-            raise InputError(f"y_score is not a number in {missing:,} rows. Give every row a score.")
-    return Outcomes(
-        y_true=None if y_true is None else encoded[0],
-        y_pred=encoded[-1],
-        attributes=encode_attributes(sensitive, reference),
-        labels=labels,
-        scores=scores,
-        weights=as_weights(sample_weight),
-    )
 
 
 def audit_outcomes(
@@ -148,17 +150,11 @@ def audit_outcomes(
         return with_intersections(rows) if settings.intersections else list(rows.attributes)
 
     attributes = attributes_of(outcomes)
-    counted = [
-        count_groups(outcomes, attribute, is_intersection=position >= len(outcomes.attributes))
-        for position, attribute in enumerate(attributes)
-    ]
+    counted = [count_groups(outcomes, attribute) for attribute in attributes]
     sums = {part: getattr(counted[0], part).sum(axis=0, keepdims=True) for part in ("rows", "counts", "squares")}
-    overall = replace(counted[0], name=OVERALL, groups=(OVERALL,), reference=0, **sums)
+    overall = replace(counted[0], name=OVERALL, groups=(OVERALL,), reference=0, unknown=(), **sums)
 
-    resampler, tolerances = (
-        Resampler(settings.confidence, settings.n_resamples, settings.seed),
-        settings.tolerances,
-    )
+    resampler, tolerances = Resampler(settings.confidence, settings.n_resamples, settings.seed), settings.tolerances
     fairness, evaluation = [], []
     for attribute in (overall, *counted):
         gaps, rates = resampler.records(attribute, metrics, evaluation_names(has_labels), tolerances)
@@ -181,7 +177,8 @@ def audit_outcomes(
         labels=outcomes.labels,
         has_labels=has_labels,
         is_weighted=outcomes.weights is not None,
-        confidence=settings.confidence,
+        audited=tuple(metrics),
+        resampler=resampler,
         tolerances=tolerances,
         scores=scores,
         consistency=consistency,

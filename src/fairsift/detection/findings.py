@@ -1,37 +1,20 @@
-"""An audit in plain words: who is worse off, by how much, and whether the data can tell."""
+"""An audit in plain words: who is worse off, by how much, and what else to know."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
-from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from fairsift.data.groups import MISSING
-from fairsift.detection.counting import GroupCounts
-from fairsift.detection.tables import FAILING, FAILS, MAY_PASS, PASSING, UNDEFINED
+from fairsift.detection.counting import FEWEST_SHOWN, SMALL_GROUP, GroupCounts
+from fairsift.detection.gaps import Gap
+from fairsift.detection.measured import Measured
+from fairsift.detection.stories import rate_in_words, story_of
 from fairsift.errors import amount, listing
-from fairsift.metrics import METRICS, Metric, rates
+from fairsift.metrics.rates import selection_rate, total
+from fairsift.results.wording import about, and_list, percent, quoted, words
 
-if TYPE_CHECKING:
-    from fairsift.detection.result import Audit
-
-SMALL_GROUP = 30
-
-# Each rate in words, from the gap that a decision maker should hear about first.
-_PHRASES = {
-    rates.selection_rate: "get the favourable decision (\u201c{label}\u201d)",
-    rates.true_positive_rate: "of the qualified are accepted",
-    rates.false_negative_rate: "of the qualified are refused",
-    rates.false_positive_rate: "of the unqualified are accepted",
-    rates.error_rate: "of decisions are wrong",
-    rates.false_omission_rate: "of the refused were qualified",
-    rates.precision: "of the accepted were qualified",
-    rates.false_discovery_rate: "of the accepted were unqualified",
-}
-# A rate and its complement tell one story, so they make one finding.
-_SAME_STORY = {
-    rates.false_negative_rate: rates.true_positive_rate,
-    rates.false_discovery_rate: rates.precision,
-}
+ONE_DECISION = "Every row got the same decision, so equal rates say nothing about fairness."
 
 
 @dataclass(frozen=True)
@@ -47,134 +30,109 @@ class Finding:
         return self.text
 
 
-def find_all(audit: "Audit") -> list[Finding]:
-    """The clear gaps first, then the doubtful ones, then remarks on the data."""
-    attributes = {attribute.name: attribute for attribute in audit.counts}
-    comparisons: dict[tuple[str, str], list[Any]] = {}
-    for row in audit.metrics.itertuples():
-        comparisons.setdefault((row.attribute, row.group), []).append(row)
-    ranked: list[tuple[Any, Finding]] = []
-    undefined = []
-    for (name, group), rows in comparisons.items():
-        ranked += _gaps(attributes[name], rows, audit)
-        if unknown := [row for row in rows if row.status == UNDEFINED]:
-            text = (
-                f"For {name} = {group}, {len(unknown)} of the metrics cannot be computed, because "
-                f"{unknown[0].reason}. That is not a pass."
-            )
-            undefined.append(Finding("undefined", text, name, group, unknown[0].metric))
-    gaps = [finding for _, finding in sorted(ranked, key=lambda pair: pair[0])]
-    return [*_one_decision(audit), *gaps, *undefined, *_remarks(audit)]
+def find_all(audit: Measured, gaps: Sequence[Gap]) -> list[Finding]:
+    """The established gaps first, then the doubtful ones, then remarks on the data."""
+    return [
+        *([Finding("one_decision", ONE_DECISION)] if audit.is_constant else []),
+        *(gap_finding(audit, gap) for gap in gaps if not gap.is_trade_off),
+        *_trade_off(audit, [gap for gap in gaps if gap.is_trade_off]),
+        *(finding for attribute in audit.counts for finding in _possible_gaps(audit, attribute, gaps)),
+        *(finding for attribute in audit.counts for finding in _undefined(audit, attribute)),
+        *(finding for attribute in audit.counts for finding in _remarks(attribute)),
+        *([] if audit.has_labels else [Finding("no_labels", _NO_LABELS)]),
+    ]
 
 
-def _gaps(attribute: GroupCounts, rows: list[Any], audit: "Audit") -> Iterator[tuple[tuple[Any, ...], Finding]]:
-    stories: dict[Any, list[Any]] = {}
-    for row in rows:
-        if row.status in FAILING:
-            used = METRICS[row.metric].rates
-            stories.setdefault(_SAME_STORY.get(used[0], used[0]) if len(used) == 1 else None, []).append(row)
-    told = [row for rate in (rates.true_positive_rate, rates.false_positive_rate) for row in stories.get(rate, [])]
-    for story, failing in stories.items():
-        row = min(failing, key=lambda row: (row.status != FAILS, METRICS[row.metric].is_ratio))
-        if story is None and any(other.status in (FAILS, row.status) for other in told):
-            continue  # the odds metrics would only repeat the gaps that they are made of
-        metric = METRICS[row.metric]
-        is_real = not row.low <= metric.ideal <= row.high
-        order = list(_PHRASES).index(story) if story else len(_PHRASES)
-        size = abs(row.value - metric.ideal)
-        rank = (row.status != FAILS, not is_real, attribute.is_intersection, order, metric.is_ratio, -size)
-        yield rank, _gap_finding(attribute, row, metric, is_real, audit)
+def gap_finding(audit: Measured, gap: Gap) -> Finding:
+    attribute, has_sides = gap.attribute, bool(gap.rate or gap.metric.direction)
+    worse, better = (attribute.groups[code] for code in gap.sides)
+    relation = "is worse off than" if has_sides else "is treated differently from"
+    text = f"By {attribute.name}, {quoted(worse)} {relation} {quoted(better)}: {_figures(audit, gap)}."
+    if gap.rate:
+        people = int(total(attribute.rows[gap.sides[0]], gap.rate.denominator))
+        affected = about(people * float(np.ptp(gap.rate(attribute.counts[list(gap.sides)]))))
+        if gap.rate == selection_rate:
+            text += f" At the higher rate, about {affected} more of these {people:,} people would."
+        else:
+            text += f" The difference comes to about {affected} of the {people:,} people concerned."
+    text += " That is too large to put down to chance."
+    return Finding("gap", text, attribute.name, attribute.groups[gap.group], gap.metric.name, worse * has_sides or None)
 
 
-def _gap_finding(attribute: GroupCounts, row: Any, metric: Metric, is_real: bool, audit: "Audit") -> Finding:
-    sides = [(row.group, attribute.groups.index(row.group)), (row.reference, attribute.reference)]
-    if metric.direction * (row.value - metric.ideal) > 0:
-        sides.reverse()
-    (worse, worse_code), (better, better_code) = sides
-    shares = " and ".join(
-        f"{rate(attribute.counts[worse_code]):.1%} {_PHRASES[rate].format(label=audit.labels.favorable)}, "
-        f"against {rate(attribute.counts[better_code]):.1%}"
-        for rate in metric.rates
-    )
-    if not metric.direction:
-        relation = "is treated differently from"
-    else:
-        relation = "is worse off than" if is_real else "may be worse off than"
-    if row.status == FAILS:
-        certainty = "The gap is clearly beyond the tolerance."
-    elif is_real:
-        certainty = "The gap is real, but the data cannot tell whether it is beyond the tolerance."
-    else:
-        certainty = "The data cannot tell this from chance."
-    if is_real and _could_be_the_luckiest(row, metric, len(attribute.others), audit.confidence):
-        certainty += f" Among {len(attribute.groups):,} groups, though, chance alone could give one such gap."
+def _figures(audit: Measured, gap: Gap) -> str:
+    counts = gap.attribute.counts
+    if gap.rate is None:
+        return f"{words(gap.metric.name)} is {float(gap.metric(counts[gap.group], counts[gap.other])):.3f}"
+    ours, theirs = (percent(float(gap.rate(counts[code]))) for code in gap.sides)
+    return f"{rate_in_words(gap.rate, ours, audit.labels.favorable)}, against {theirs}"
+
+
+def _trade_off(audit: Measured, gaps: Sequence[Gap]) -> Iterator[Finding]:
+    if not gaps:
+        return
+    first, subjects = gaps[0], list(dict.fromkeys(gap.story.subject for gap in gaps))
+    one, other = (quoted(first.attribute.groups[code]) for code in first.sides)
     text = (
-        f"By {attribute.name}, \u201c{worse}\u201d {relation} \u201c{better}\u201d: {shares} "
-        f"({metric.name} {row.value:.3f}, "
-        f"{audit.confidence:.0%} interval {row.low:.3f} to {row.high:.3f}). {certainty}"
+        f"Some gaps point the other way: in {and_list(subjects)}. Take {one} against {other}: "
+        f"{_figures(audit, first)}. This is a trade-off, and does not cancel the gap above. When groups differ in "
+        "their true outcomes, no useful model is even on every measure at once."
     )
-    code = "gap" if row.status == FAILS else "possible_gap"
-    return Finding(code, text, attribute.name, row.group, metric.name, worse if metric.direction else None)
+    yield Finding("trade_off", text, first.attribute.name, first.attribute.groups[first.group], first.metric.name)
 
 
-def _could_be_the_luckiest(row: Any, metric: Metric, n_compared: int, confidence: float) -> bool:
-    """Whether the interval would reach the ideal if it were widened for that many comparisons (Bonferroni)."""
-    one, many = (NormalDist().inv_cdf(1 - (1 - confidence) / (2 * n)) for n in (1, n_compared))
-    reach = row.value - row.low if row.value > metric.ideal else row.high - row.value
-    return reach * many / one >= abs(row.value - metric.ideal)
-
-
-def _one_decision(audit: "Audit") -> Iterator[Finding]:
-    if audit.is_constant:
-        text = "Every row got the same decision, so equal rates say nothing about fairness."
-        yield Finding("one_decision", text)
-
-
-def _remarks(audit: "Audit") -> Iterator[Finding]:
-    for attribute in audit.counts:
-        name, sizes = attribute.name, dict(zip(attribute.groups, rates.total(attribute.rows), strict=True))
-        if small := [group for group, size in sizes.items() if size < SMALL_GROUP]:
-            text = f"By {name}, these groups have under {SMALL_GROUP} rows, and wide intervals: {listing(small, 6)}."
-            yield Finding("small_groups", text, name)
-        if MISSING in sizes:
-            text = f"{name} has no value in {amount(sizes[MISSING], 'row')}, audited as the group {MISSING}."
-            yield Finding("missing_values", text, name, MISSING)
-        if not attribute.reference_given:
-            reference = attribute.groups[attribute.reference]
-            text = f"The reference for {name} is its largest group, \u201c{reference}\u201d."
-            yield Finding("default_reference", text, name, reference)
-    if not audit.has_labels:
-        yield Finding("no_labels", "There are no true outcomes, so only selection rates were compared.")
-
-
-def verdict(audit: "Audit") -> str:
-    """The one thing to know."""
-    for finding in audit.findings:
-        if finding.code in ("one_decision", "gap", "possible_gap"):
-            return finding.text
-    statuses = set(audit.metrics["status"])
-    if UNDEFINED in statuses:
-        return "No gap beyond the tolerance was found, but some metrics are undefined, so the model is not cleared."
-    judged = {row.metric for row in audit.metrics.itertuples() if row.status in PASSING}
-    if judged <= {"average_odds_difference"}:
-        return "The metrics asked for cannot clear a model on their own. Audit with the standard set."
-    if MAY_PASS in statuses:
-        return "No gap is beyond the tolerance, but there are too few rows to rule one out."
-    return "Every group is within the tolerance on every metric audited, and so are the intervals."
-
-
-def hidden_failures(audit: "Audit", clusters: Mapping[str, Sequence[str]]) -> list[Finding]:
-    """Metrics that move together need not reach zero together, so a passing representative clears no member."""
-    statuses = audit.metrics.set_index(["attribute", "group", "metric"])["status"].to_dict()
-    findings = []
-    for (attribute, group, metric), status in statuses.items():
-        if status not in PASSING:
-            continue
-        members = clusters.get(metric, ())
-        if failing := [m for m in members if statuses.get((attribute, group, m)) in (*FAILING, UNDEFINED)]:
-            found = ", ".join(f"{member} ({statuses[attribute, group, member]})" for member in failing)
+def _possible_gaps(audit: Measured, attribute: GroupCounts, gaps: Sequence[Gap]) -> Iterator[Finding]:
+    """For each group with no established gap, its leading metric that is beyond the tolerance."""
+    if attribute.reference not in attribute.comparable:
+        return
+    told = {attribute.reference, *(gap.group for gap in gaps if gap.attribute is attribute)}
+    for metric in sorted(audit.judged_metrics, key=lambda metric: story_of(metric).rank):
+        values = metric(attribute.counts[attribute.comparable], attribute.counts[attribute.reference])
+        beyond = set(attribute.comparable[metric.strain(values, audit.tolerances[metric.name]) > 1].tolist())
+        for code in sorted(beyond - told):
+            rate = metric.rates[0] if len(metric.rates) == 1 else None
+            gap = Gap(attribute, code, attribute.reference, (metric,), rate)
+            one, other = (quoted(attribute.groups[side]) for side in gap.sides)
             text = (
-                f"For {attribute} = {group}, {metric} is within the tolerance, but not all that it stands for: {found}."
+                f"By {attribute.name}, {one} and {other} may differ: {_figures(audit, gap)}. Among so many "
+                "comparisons, that could be chance."
             )
-            findings.append(Finding("member_fails", text, attribute, group, metric))
-    return findings
+            yield Finding("possible_gap", text, attribute.name, attribute.groups[code], metric.name)
+        told |= beyond
+
+
+def _undefined(audit: Measured, attribute: GroupCounts) -> Iterator[Finding]:
+    reference = attribute.counts[attribute.reference]
+    is_undefined = np.isnan([metric(attribute.counts, reference) for metric in audit.audited])
+    for code in attribute.others:
+        if n_undefined := int(is_undefined[:, code].sum()):
+            metric, group = audit.audited[is_undefined[:, code].argmax()], attribute.groups[code]
+            cause = f"{n_undefined} of the metrics cannot be computed, because "
+            cause += metric.why_undefined(attribute.counts[code], reference)
+            if min(attribute.sizes[[code, attribute.reference]]) < FEWEST_SHOWN:
+                cause = "there are too few rows to compute every metric"
+            text = f"For {attribute.name} = {group}, {cause}. That is not a pass."
+            yield Finding("undefined", text, attribute.name, group, metric.name)
+
+
+def _remarks(attribute: GroupCounts) -> Iterator[Finding]:
+    name, sizes = attribute.name, dict(zip(attribute.groups, attribute.sizes, strict=True))
+    if small := [group for group, size in sizes.items() if size < SMALL_GROUP]:
+        text = f"By {name}, these groups have under {SMALL_GROUP} rows, and wide intervals: {listing(small, 6)}."
+        yield Finding("small_groups", text, name)
+    if MISSING in sizes:
+        text = f"{name} has no value in {amount(sizes[MISSING], 'row')}, shown as the group {MISSING} but not judged."
+        yield Finding("missing_values", text, name, MISSING)
+    unknown = [attribute.groups[code] for code in attribute.unknown if attribute.groups[code] != MISSING]
+    if unknown and not attribute.is_intersection:
+        rows = amount(sum(sizes[group] for group in unknown), "row")
+        text = (
+            f"By {name}, {and_list(map(quoted, unknown))} ({rows}) is taken to mean not known: shown, but not judged."
+        )
+        yield Finding("unknown_values", text, name, unknown[0])
+    if not attribute.reference_given:
+        reference = attribute.groups[attribute.reference]
+        text = f"The reference for {name} is its largest known group, {quoted(reference)}."
+        yield Finding("default_reference", text, name, reference)
+
+
+_NO_LABELS = "There are no true outcomes, so only selection rates were compared."

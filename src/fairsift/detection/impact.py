@@ -5,30 +5,27 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from fairsift.data.groups import MISSING
 from fairsift.detection.counting import GroupCounts
-from fairsift.metrics.rates import divide, selection_rate, total
-
-SMALL_SHARE = 0.02
+from fairsift.metrics.rates import divide, selection_rate
 
 
 def impact_table(attributes: Sequence[GroupCounts], basis: str) -> pd.DataFrame:
     """Each category's rate over the highest rate among the categories that hold 2% of the rows or more."""
     tables = []
     for attribute in attributes:
-        sizes, rates = total(attribute.rows), selection_rate(attribute.counts)
-        unknown = np.array([MISSING in group for group in attribute.groups])
-        small = sizes < SMALL_SHARE * sizes[~unknown].sum()
-        eligible = ~unknown if (small | unknown).all() else ~(small | unknown)
-        ratios = np.where(unknown, np.nan, divide(rates, np.nanmax(rates[eligible], initial=0)))
+        rates, codes = selection_rate(attribute.counts), np.arange(len(attribute.groups))
+        is_unknown = np.isin(codes, attribute.unknown)
+        ratios = np.where(
+            is_unknown, np.nan, divide(rates, np.nanmax(rates[attribute.benchmarks], initial=0, keepdims=True))
+        )
         notes = np.select(
-            [unknown, np.isnan(ratios), ~eligible],
-            ["no value", "no rate to compare", "under 2% of rows, so never the benchmark"],
+            [is_unknown, np.isnan(ratios), ~np.isin(codes, attribute.benchmarks)],
+            ["not known", "no rate to compare", "under 2% of rows, so never the benchmark"],
             "",
         )
         columns = {
             "group": attribute.groups,
-            "n": sizes,
+            "n": attribute.sizes,
             "rate": rates,
             "impact_ratio": ratios,
             "note": notes,

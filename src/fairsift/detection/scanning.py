@@ -9,11 +9,10 @@ import pandas as pd
 from fairsift.common.arrays import Bools
 from fairsift.common.seeds import as_seed
 from fairsift.data.groups import Attribute
-from fairsift.data.outcomes import Outcomes
+from fairsift.data.outcomes import Outcomes, encode_outcomes
 from fairsift.data.rules import GroupRule
 from fairsift.data.values import as_table
 from fairsift.detection import describing
-from fairsift.detection.auditing import encode_outcomes
 from fairsift.detection.candidates import rank_candidates
 from fairsift.detection.proxies import STRONG_PROXY, find_proxies
 from fairsift.detection.scan_figures import draw_densities, draw_proxies
@@ -39,7 +38,7 @@ class Scan(Result):
     candidates: pd.DataFrame
     proxies: pd.DataFrame
 
-    section = Section("scan", "Bias scan", "Bias scan", "detection/scan.html")
+    section = Section("scan", "Bias scan", None, "detection/scan.html")
 
     @property
     def verdict(self) -> str:
@@ -87,7 +86,9 @@ def scan(
     The arguments are those of `fairsift.audit`. Weights count in the ranking; the rest describes the rows.
     """
     decided = y_true if y_pred is None else y_pred
-    outcomes = encode_outcomes(y_true, decided, sensitive_features, pos_label, reference, sample_weight, X=X)
+    outcomes = encode_outcomes(
+        y_true, decided, sensitive_features, pos_label=pos_label, reference=reference, sample_weight=sample_weight, X=X
+    )
     features, seed = as_table(X).reset_index(drop=True), as_seed(random_state)
     y = outcomes.y_pred if outcomes.y_true is None else outcomes.y_true
     return scan_rows(features, y, outcomes.attributes, (), None if y_pred is None else (features, outcomes), seed)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from fairsift.common.arrays import Bools, Floats
 from fairsift.data.groups import Attribute
 from fairsift.data.outcomes import Outcomes
 from fairsift.detection.counting import GroupCounts, count_groups
@@ -20,8 +19,8 @@ _CURVES_PER_ATTRIBUTE = 5
 
 @dataclass(frozen=True)
 class ScoreMeasures:
-    median: float
-    above_median: tuple[GroupCounts, ...]  # counts in which "selected" means a score above the median
+    median: float  # in the user's own scores
+    above_median: tuple[GroupCounts, ...]  # counts in which "selected" means a score more favourable than the median
     auc: list[Record]  # rows for the evaluation table
     roc: pd.DataFrame  # attribute, group, false_positive_rate, true_positive_rate
 
@@ -29,17 +28,25 @@ class ScoreMeasures:
 def measure_scores(outcomes: Outcomes, attributes: Sequence[Attribute], confidence: float) -> ScoreMeasures | None:
     """Rows that have no score take no part. None if no row has one."""
     assert outcomes.scores is not None
-    weights = np.ones(len(outcomes.scores)) if outcomes.weights is None else outcomes.weights
+    frequencies = np.ones(len(outcomes.scores), dtype=int) if outcomes.frequencies is None else outcomes.frequencies
+    weights = frequencies.astype(float) if outcomes.weights is None else outcomes.weights
     rows = np.flatnonzero(~np.isnan(outcomes.scores) & (weights > 0))
     if not len(rows):
         return None
-    scores, weights = outcomes.scores[rows], weights[rows]
+    scores, weights, frequencies = outcomes.scores[rows], weights[rows], frequencies[rows]
+    squares = weights**2 / frequencies
     attributes = [attribute.take(rows) for attribute in attributes]
-    if outcomes.weights is None:
+    if outcomes.weights is None and outcomes.frequencies is None:
         median = float(np.median(scores))
-    else:
-        median = float(np.quantile(scores, 0.5, weights=weights, method="inverted_cdf"))
-    above = replace(outcomes, y_true=None, y_pred=scores > median, weights=weights)
+    else:  # midway between the lower and the upper median, as for single rows
+        lower, upper = (
+            sign * np.quantile(sign * scores, 0.5, weights=weights, method="inverted_cdf") for sign in (1, -1)
+        )
+        median = float(lower + upper) / 2
+    above = replace(
+        outcomes, y_true=None, y_pred=scores > median, weights=weights, frequencies=frequencies, squares=squares
+    )
+    median = -median if outcomes.scores_turned else median
     above_median = tuple(count_groups(above, attribute) for attribute in attributes)
     if outcomes.y_true is None:
         return ScoreMeasures(median, above_median, [], pd.DataFrame())
@@ -51,13 +58,16 @@ def measure_scores(outcomes: Outcomes, attributes: Sequence[Attribute], confiden
         sizes = np.bincount(attribute.codes, minlength=len(attribute.groups))
         members = np.split(np.argsort(attribute.codes, kind="stable"), sizes.cumsum()[:-1])
         drawn = np.argsort(-sizes)[: _CURVES_PER_ATTRIBUTE if position <= len(outcomes.attributes) else 0]
-        for code, (group, own) in enumerate(zip(attribute.groups, members, strict=True)):
-            counts = counts_by_cut(y_true[own], scores[own], weights[own])[1]
+        for code, (group, group_rows) in enumerate(zip(attribute.groups, members, strict=True)):
+            counts = counts_by_cut(y_true[group_rows], scores[group_rows], weights[group_rows])[1]
             auc = area_under_roc(counts)
             if np.isnan(auc):
                 records.append((attribute.name, group, "roc_auc", auc, auc, auc, ONE_OUTCOME))
                 continue
-            positives, negatives = (_effective_rows(weights[own], side) for side in (y_true[own], ~y_true[own]))
+            positives, negatives = (
+                weights[side].sum() ** 2 / squares[side].sum()
+                for side in (group_rows[y_true[group_rows]], group_rows[~y_true[group_rows]])
+            )
             bounds = auc_interval(auc, positives, negatives, confidence)
             records.append((attribute.name, group, "roc_auc", auc, *bounds, None))
             if code in drawn:
@@ -65,7 +75,3 @@ def measure_scores(outcomes: Outcomes, attributes: Sequence[Attribute], confiden
                 curves += [(attribute.name, group, *point) for point in zip(_CURVE_POINTS, heights, strict=True)]
     roc = pd.DataFrame(curves, columns=["attribute", "group", "false_positive_rate", "true_positive_rate"])
     return ScoreMeasures(median, above_median, records, roc)
-
-
-def _effective_rows(weights: Floats, rows: Bools) -> float:
-    return float(weights[rows].sum() ** 2 / (weights[rows] ** 2).sum())

@@ -1,12 +1,13 @@
 """The audit's tables, computed from counts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairsift.common.arrays import Floats
+from fairsift.common.arrays import Counts, Floats, Ints
 from fairsift.common.seeds import stream
 from fairsift.detection.counting import GroupCounts
 from fairsift.metrics import CELLS, EVALUATION, FP, TP, Metric, Rate
@@ -70,6 +71,27 @@ class Resampler:
             rates += self._rates(attribute, codes, draws, evaluation)
         return fairness, rates
 
+    def between(self, attribute: GroupCounts, metric: Metric, pairs: Ints) -> Floats:
+        """The values, lower ends and upper ends for pairs of groups, which all have the same second group."""
+        estimates = np.full((3, len(attribute.groups)), np.nan)
+        if len(pairs):
+            batches = self._draws(replace(attribute, reference=pairs[0, 1]))
+            (other,), other_draws = next(batches)
+            for codes, draws in batches:
+                if np.isin(codes, pairs[:, 0]).any():
+                    sides = attribute.counts[codes], attribute.counts[other], draws, other_draws
+                    estimates[:, codes] = metric_interval(metric, *sides, self.confidence)
+            estimates[:, other] = metric(attribute.counts[other], attribute.counts[other])
+        return estimates[:, pairs[:, 0]]
+
+    def alone(self, attribute: GroupCounts, measure: Callable[[Counts], Floats]) -> Floats:
+        """The values, lower ends and upper ends of each group's own rate."""
+        estimates = np.empty((3, len(attribute.groups)))
+        for codes, draws in self._draws(attribute):
+            values = measure(attribute.counts[codes])
+            estimates[:, codes] = values, *interval(values, measure(draws), self.confidence)
+        return estimates
+
     def _draws(self, attribute: GroupCounts) -> Iterator[tuple[list[int], Floats]]:
         """The reference's draws, then the others' in batches that keep memory flat."""
         rng, others = stream(self.seed, "intervals"), attribute.others
@@ -89,9 +111,9 @@ class Resampler:
         counts, reference = attribute.counts[codes], attribute.counts[attribute.reference]
         estimates = [metric_interval(m, counts, reference, draws, reference_draws, self.confidence) for m in metrics]
         by_group = np.transpose(estimates, (2, 0, 1)).tolist() if metrics else []
-        for code, own in zip(codes, by_group, strict=False):
+        for code, figures in zip(codes, by_group, strict=False):
             names = (attribute.name, attribute.groups[code], attribute.groups[attribute.reference])
-            for metric, (value, low, high) in zip(metrics, own, strict=True):
+            for metric, (value, low, high) in zip(metrics, figures, strict=True):
                 status = _status(metric, value, low, high, tolerances[metric.name])
                 reason = metric.why_undefined(attribute.counts[code], reference) if status == UNDEFINED else None
                 yield (*names, metric.name, value, low, high, status, reason)
@@ -101,8 +123,8 @@ class Resampler:
             return
         values = np.array([EVALUATION[name](attribute.counts[codes]) for name in names])
         bounds = interval(values, np.array([EVALUATION[name](draws) for name in names]), self.confidence)
-        for code, own in zip(codes, np.transpose([values, *bounds], (2, 1, 0)).tolist(), strict=True):
-            for name, (value, low, high) in zip(names, own, strict=True):
+        for code, figures in zip(codes, np.transpose([values, *bounds], (2, 1, 0)).tolist(), strict=True):
+            for name, (value, low, high) in zip(names, figures, strict=True):
                 reason = _why_undefined(name) if value != value else None
                 yield (attribute.name, attribute.groups[code], name, value, low, high, reason)
 

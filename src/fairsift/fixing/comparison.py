@@ -1,175 +1,130 @@
-"""Mitigations beside the plain model, on rows that no fitting or tuning saw."""
+"""Fixes beside the plain model, on rows that no fitting saw: which is recommended, and which is saved."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from fairsift.detection import Audit
-from fairsift.detection.findings import SMALL_GROUP
-from fairsift.detection.tables import FAILS, OVERALL
-from fairsift.fixing.figures import figures
-from fairsift.metrics import METRICS
-from fairsift.metrics.sets import fame
+from fairsift.detection.tables import OVERALL
+from fairsift.fixing.aim import Aim
+from fairsift.fixing.attempt import PLAIN, Attempt
+from fairsift.fixing.effect import COLLAPSED, Effect
+from fairsift.fixing.figures import draw_methods
+from fairsift.fixing.telling import effect_in_words
 from fairsift.results import Printed, Result, Section
 from fairsift.results.charts import Figures
+from fairsift.results.wording import short_metric
+from fairsift.tracking.record import Record, key
 
-PLAIN = "none"
 SCORES = ("accuracy", "balanced_accuracy", "f1", "roc_auc")
-_KEYS = ["attribute", "group", "metric"]
-_INTERVAL = {"": "value", "_low": "low", "_high": "high"}
-_NEARLY_AS_FAIR = 0.5  # in tolerances
-_NOTICEABLE = 0.02  # a change in a rate or gap that is worth a remark
-
-
-@dataclass(frozen=True)
-class Attempt:
-    """One method, fitted and audited, or the error that stopped it."""
-
-    method: str
-    needs_sensitive: bool  # at decision time
-    audit: Audit | None = None
-    model: Any = None
-    feasible: bool = True
-    notes: tuple[str, ...] = ()
-    error: str | None = None
-    seconds: float = 0.0
-    frontier: pd.DataFrame | None = None
-    thresholds: Mapping[str, float] | None = None
+_LOGGED = (
+    "statistical_parity_difference",
+    "disparate_impact",
+    "equal_opportunity_difference",
+    "average_odds_difference",
+)
+_NEARLY_AS_FAIR = 0.05  # in the size of the gap
+_NO_GAP = "no gap is established, so a fix would only chase chance"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Comparison(Result):
+    """The mitigation stage of `fairsift.run`.
+
+    Attributes:
+        verdict: What to do, what it costs, and which model is saved.
+        summary: One row for each method, the plain model ("none") first, with the reason for or against it.
+        changes: Every metric and group before and after, and whether a method breaks or reverses it.
+        gains: Who gains and who loses, in people.
+        recommended: The best method "with_sensitive" columns at decision time, and "without_sensitive".
+        saved: The name of the method whose model is shipped.
+    """
+
     plain: Audit
     attempts: tuple[Attempt, ...]
-    constraints: dict[str, tuple[float, float]]  # the metrics aimed at, the most pressing first
-    attributes: tuple[str, ...]  # those mitigated against
-    clusters: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    aim: Aim
+    is_named: bool = False  # the user asked for the one method that was tried, and gets it whatever it does
     notes: tuple[str, ...] = ()
     group_is_feature: bool = False  # then even a method that needs no group reads it
-    is_named: bool = False  # the user asked for the one method that was tried
 
-    section = Section("mitigation", "Mitigation", "What to do", "fixing/comparison.html")
+    section = Section("mitigation", "The fix", "What to do", "fixing/comparison.html")
+
+    @property
+    def effects(self) -> dict[str, Effect]:
+        return {attempt.method: attempt.effect for attempt in self.attempts if attempt.effect}
 
     @property
     def audits(self) -> dict[str, Audit]:
-        return {PLAIN: self.plain} | {a.method: a.audit for a in self.attempts if a.audit is not None}
-
-    @property
-    def lead_metric(self) -> str:
-        return next(iter(self.constraints))
-
-    @cached_property
-    def summary(self) -> pd.DataFrame:
-        """One row for each method, the plain model first.
-
-        `gap` is the worst group's distance from the ideal on the lead metric. `unfairness` is that distance
-        in tolerances, averaged over the metrics aimed at, so that 1 is the edge of what counts as fair.
-        """
-        records = []
-        for attempt in (Attempt(PLAIN, False, self.plain), *self.attempts):
-            record: dict[str, Any] = {"method": attempt.method, "needs_sensitive": attempt.needs_sensitive}
-            if (audit := attempt.audit) is not None:
-                overall = audit.evaluation[audit.evaluation["attribute"] == OVERALL].set_index("metric")
-                for name in SCORES:
-                    record |= {f"{name}{end}": overall.at[name, part] for end, part in _INTERVAL.items()}
-                distances = [self._distances(audit, name) for name in self.constraints]
-                record |= {f"gap{end}": value for end, value in zip(_INTERVAL, self._gap(audit), strict=True)}
-                record["unfairness"] = float(np.mean([own.max() for own in distances]))
-                is_within = bool(max(own.max() for own in distances) <= 1 + 1e-9)
-                record["within_tolerance"] = is_within and not audit.is_constant
-            flags = self._flags(attempt)
-            records.append(record | {"feasible": attempt.feasible, "flags": ", ".join(flags), "error": attempt.error})
-        return pd.DataFrame(records)
-
-    @cached_property
-    def changes(self) -> pd.DataFrame:
-        """Before and after for every metric and group, with the representative that stands for the metric."""
-        owners = {member: owner for owner, members in self.clusters.items() for member in (owner, *members)}
-        before = self.plain.metrics[[*_KEYS, "value", "status"]].rename(
-            columns={"value": "before", "status": "status_before"}
-        )
-        tables = [
-            before.merge(audit.metrics[[*_KEYS, "value", "low", "high", "status"]], on=_KEYS)
-            .rename(columns={"value": "after"})
-            .assign(method=method, representative=lambda table: table["metric"].map(owners))
-            for method, audit in self.audits.items()
-            if method != PLAIN
-        ]
-        columns = ["method", *_KEYS, "representative", "before", "status_before", "after", "low", "high", "status"]
-        return pd.concat(tables, ignore_index=True)[columns] if tables else pd.DataFrame(columns=columns)
-
-    @cached_property
-    def gains(self) -> pd.DataFrame:
-        """What each group gains or loses. A gap closed by losses alone is levelling down."""
-        rates = ["selection_rate", "true_positive_rate", "accuracy"]
-        before = self.plain.groups
-        tables = [
-            before[["attribute", "group", "n"]]
-            .assign(method=method)
-            .join((audit.groups[rates] - before[rates]).add_suffix("_change"))
-            for method, audit in self.audits.items()
-            if method != PLAIN
-        ]
-        columns = ["method", "attribute", "group", "n", *(f"{rate}_change" for rate in rates)]
-        return pd.concat(tables, ignore_index=True)[columns] if tables else pd.DataFrame(columns=columns)
+        return {PLAIN: self.plain} | {method: effect.fixed for method, effect in self.effects.items()}
 
     @cached_property
     def recommended(self) -> dict[str, str | None]:
-        """The best method where the sensitive attribute may be used in a decision, and where it may not."""
-        rows = self.summary.iloc[1:]
-        rows = rows[rows["error"].isna() & ~rows["flags"].str.contains("collapsed")]
-        rows = rows[rows["unfairness"] < self.summary.at[0, "unfairness"]]
-        if not (self.plain.metrics["status"] == FAILS).any():  # with no clear gap, a fix can only add noise
-            rows = rows.iloc[:0]
-        rows = rows[~rows["flags"].str.contains("widens")]
-        return {"with_sensitive": _best(rows), "without_sensitive": _best(rows[~rows["needs_sensitive"]])}
+        convincing = [attempt for attempt in self.attempts if self.aim.gap and not attempt.objection]
+        blind = [attempt for attempt in convincing if not attempt.needs_sensitive]
+        return {"with_sensitive": self._best(convincing), "without_sensitive": self._best(blind)}
 
     @property
     def shipped(self) -> Attempt | None:
-        """The run's own model: the method that the user named, or else the recommended one."""
+        """The method that the user named, or else the recommended one. None for the plain model."""
         wanted = self.attempts[0].method if self.is_named else self.recommended["with_sensitive"]
         return next((attempt for attempt in self.attempts if attempt.method == wanted), None)
 
     @property
+    def saved(self) -> str:
+        return self.shipped.method if self.shipped else PLAIN
+
+    @property
     def verdict(self) -> str:
-        best, blind = self.recommended.values()
+        shipped, best = self.shipped, self.recommended["with_sensitive"]
+        if shipped and best:
+            return f"Recommended fix: {shipped.title}. {self._describe(shipped)} This is the model that is saved."
+        if shipped:
+            return (
+                f"The fix that you named ({shipped.title}) is saved, but it is not recommended: {self._why(shipped)}. "
+                f"{self._describe(shipped)}"
+            )
         if self.plain.is_constant:
-            return "The plain model gives every row the same decision. Train a better one before judging a fix."
-        if self.summary.at[0, "within_tolerance"]:
-            best, text = PLAIN, f"The plain model is already within the tolerance on {', '.join(self.constraints)}."
-        elif best is None:
-            return "No mitigation tried was fairer than the plain model on the test rows."
+            advice = "The plain model gives every row the same decision. Train a better one before judging a fix."
+        elif self.aim.gap is None:
+            advice = f"No fix is recommended: {_NO_GAP}."
+        elif len(self.attempts) == 1:
+            advice = (
+                f"No convincing alternative was found. With {self.attempts[0].title}, {self.attempts[0].objection}."
+            )
         else:
-            text = f"Recommended fix: {self._describe(best)}"
-            if blind not in (None, best):
-                text += f" Where that is not allowed: {self._describe(str(blind))}"
-        if (self.plain.groups["attribute"].isin(self.attributes) & (self.plain.groups["n"] < SMALL_GROUP)).any():
-            text += f" Groups with under {SMALL_GROUP} test rows are too small to judge."
-        rows = self.audits[best].metrics
-        failing = rows.loc[(rows["status"] == FAILS) & rows["attribute"].isin(self.attributes), "metric"].unique()
-        if len(failing):
-            more = f" and {len(failing) - 1} more" if len(failing) > 1 else ""
-            text += f" With {'it' if best == PLAIN else best}, {max(failing, key=fame)}{more} would still fail."
-        return text
+            advice = "No convincing alternative was found: no method clearly narrows the gap without doing harm."
+        return f"{advice} The model is saved as it is."
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """`gap` is the size of the worst gap on the metric that is aimed at."""
+        plain = {"method": PLAIN, "needs_sensitive": False, **self._figures(self.plain), "feasible": True}
+        strain = self.plain.metric(self.aim.metric).strain(
+            self.plain.worst(self.aim.metric, self.aim.judged_on), self.plain.tolerances[self.aim.metric]
+        )
+        texts = {"flags": COLLAPSED * self.plain.is_constant, "breaks": "", "reverses": "", "why": ""}
+        return pd.DataFrame([plain | {"within_tolerance": bool(strain <= 1)} | texts, *map(self._row, self.attempts)])
+
+    @cached_property
+    def changes(self) -> pd.DataFrame:
+        return _stacked({method: effect.changes for method, effect in self.effects.items()})
+
+    @cached_property
+    def gains(self) -> pd.DataFrame:
+        return _stacked({method: effect.people for method, effect in self.effects.items()})
 
     @property
     def remarks(self) -> list[str]:
-        """The comparison's notes, and each method's notes or error."""
-        own = [f"{a.method}: {text}" for a in self.attempts for text in (*a.notes, a.error) if text]
-        return [*self.notes, *own]
-
-    def draw(self) -> Figures:
-        return figures(self)
-
-    def printed(self) -> Printed:
-        return [
-            self.summary[["method", "accuracy", "balanced_accuracy", "gap", "needs_sensitive", "flags"]],
-            *self.remarks,
-        ]
+        """The comparison's notes, and each method's notes, error and side effects."""
+        lines = list(self.notes)
+        for attempt in self.attempts:
+            lines += [f"{attempt.method}: {text}" for text in (*attempt.notes, attempt.error) if text]
+            for verb in ("breaks", "reverses"):
+                if attempt.effect and (names := attempt.effect.metrics_that_it(verb)):
+                    lines.append(f"{attempt.method} {verb} {', '.join(names)}.")
+        return lines
 
     def tables(self) -> dict[str, pd.DataFrame]:
         frontier = next((a.frontier for a in self.attempts if a.frontier is not None), pd.DataFrame())
@@ -178,92 +133,115 @@ class Comparison(Result):
     def details(self) -> dict[str, Any]:
         return {
             "verdict": self.verdict,
-            "constraints": self.constraints,
+            "metric": self.aim.metric,
+            "constraints": self.aim.constraints,
+            "attributes": self.aim.attributes,
             "recommended": self.recommended,
+            "saved": self.saved,
             "notes": self.notes,
         }
 
-    def records(self) -> list[dict[str, Any]]:
-        """One for each method, for result.json."""
-        return [
+    def entries(self) -> dict[str, Any]:
+        methods = [
             row
-            | {
-                "notes": a.notes,
-                "seconds": a.seconds,
-                "thresholds": a.thresholds,
-                "metrics": [] if a.audit is None else a.audit.metrics,
-            }
-            for a, row in zip(self.attempts, self.summary.iloc[1:].to_dict("records"), strict=True)
+            | {"notes": attempt.notes, "seconds": attempt.seconds, "thresholds": attempt.thresholds}
+            | {"metrics": attempt.effect.fixed.metrics if attempt.effect else []}
+            for attempt, row in zip(self.attempts, self.summary.iloc[1:].to_dict("records"), strict=True)
         ]
+        return {"mitigation": methods, "mitigation_comparison": self.to_dict()}
 
-    def _describe(self, method: str) -> str:
-        rows = self.summary.set_index("method")
-        before, after = rows.loc[PLAIN], rows.loc[method]
-        text = (
-            f"{method}. It takes the worst {self.lead_metric} gap from {before['gap']:.3f} to {after['gap']:.3f}, "
-            f"and accuracy from {before['accuracy']:.1%} to {after['accuracy']:.1%}."
-        )
-        if not after["within_tolerance"]:
-            text += " Some groups stay beyond the tolerance."
-        if after["flags"]:
-            text += f" Beware: {after['flags']}."
-        if after["needs_sensitive"]:
-            text += " It uses each person's group in the decision."
-        elif self.group_is_feature:
-            text += " As trained here, it still reads each person's group as a feature."
-        return text
+    def draw(self) -> Figures:
+        if self.effects:
+            rows = self.summary[self.summary["method"].isin(self.audits)]
+            # The frontier is on a scale of its own unless a single difference is bounded.
+            is_alike = (
+                list(self.aim.constraints) == [self.aim.metric] and not self.plain.metric(self.aim.metric).is_ratio
+            )
+            frontier = self.tables()["frontier"] if is_alike else pd.DataFrame()
+            yield from draw_methods(rows, self.saved, short_metric(self.aim.metric), frontier, self.plain.confidence)
 
-    @cached_property
-    def _judged(self) -> pd.MultiIndex:
-        """The groups with enough test rows to rank methods on, if there are any."""
-        groups = self.plain.groups[
-            self.plain.groups["attribute"].isin(self.attributes) & ~self.plain.groups["is_reference"]
-        ]
-        return pd.MultiIndex.from_frame(groups[groups["n"] >= min(SMALL_GROUP, groups["n"].max())][_KEYS[:2]])
-
-    def _rows(self, audit: Audit, name: str) -> pd.DataFrame:
-        return audit.metrics[audit.metrics["metric"] == name].set_index(_KEYS[:2]).loc[self._judged]
-
-    def _distances(self, audit: Audit, name: str) -> np.ndarray:
-        """Each group's distance from the ideal, in tolerances. Undefined is never fair, so it is infinite."""
-        offsets = self._rows(audit, name)["value"].to_numpy() - METRICS[name].ideal
-        low, high = np.subtract(audit.tolerances[name], METRICS[name].ideal)
-        return np.nan_to_num(np.abs(offsets) / np.maximum(np.where(offsets < 0, -low, high), 1e-9), nan=np.inf)
-
-    def _gap(self, audit: Audit) -> tuple[float, float, float]:
-        """The worst group's distance from the ideal on the lead metric, and its interval."""
-        offsets = self._rows(audit, self.lead_metric)[["value", "low", "high"]] - METRICS[self.lead_metric].ideal
-        value, low, high = offsets.to_numpy()[np.abs(offsets["value"].to_numpy()).argmax()]
-        return abs(value), np.max([0, low, -high]), np.max([-low, high])
-
-    def _flags(self, attempt: Attempt) -> list[str]:
-        if attempt.audit is None:
-            return ["failed"]
-        if attempt.audit.is_constant:
-            return ["collapsed to one decision"]
-        if attempt.method == PLAIN:
+    def printed(self) -> Printed:
+        if not self.attempts:
             return []
-        ideal = METRICS[self.lead_metric].ideal
-        before, after = (self._rows(audit, self.lead_metric) for audit in (self.plain, attempt.audit))
-        was, now = before["value"] - ideal, after["value"] - ideal
-        is_real = (after["low"] > ideal) | (after["high"] < ideal)
-        gains = self.gains[self.gains["method"] == attempt.method].set_index(_KEYS[:2])["selection_rate_change"]
-        gains = gains[
-            [*self._judged, *((a.name, a.groups[a.reference]) for a in self.plain.counts if a.name in self.attributes)]
+        shares = {name: self.summary[name].map("{:.1%}".format, na_action="ignore") for name in SCORES[:2]}
+        return [self.summary[["method"]].assign(**shares).join(self.summary[["gap", "flags"]]), *self.remarks]
+
+    def record(self) -> Record:
+        metrics: dict[str, float] = {}
+        for method, audit in self.audits.items():
+            metrics |= {key("mitigation", method, name): audit.overall[name] for name in SCORES}
+            metrics[key("mitigation", method, "gap")] = audit.worst_gap(self.aim.metric, self.aim.judged_on).size
+            for attribute in audit.attributes:
+                metrics |= {
+                    key("mitigation", method, name, attribute): audit.worst(name, attribute) for name in _LOGGED
+                }
+        children = [attempt.record() for attempt in self.attempts] if len(self.attempts) > 1 else []
+        return Record(tags={"shipped": self.saved}, metrics=metrics, children=children)
+
+    def _best(self, attempts: list[Attempt]) -> str | None:
+        """The highest balanced accuracy within the tolerance, or else among those near the fairest."""
+        effects = {attempt.method: self.effects[attempt.method] for attempt in attempts}
+        fairest = min((effect.after.size for effect in effects.values()), default=0)
+        fair = [method for method, effect in effects.items() if effect.is_within_tolerance] or [
+            method for method, effect in effects.items() if effect.after.size <= fairest + _NEARLY_AS_FAIR
         ]
-        found = {
-            "infeasible": not attempt.feasible,
-            "widens the gap": now.abs().max() > was.abs().max() + _NOTICEABLE,
-            "reverses a gap": ((was * now < 0) & is_real & (was.abs() > _NOTICEABLE)).any(),
-            "levels down": gains.max() < _NOTICEABLE / 2 and gains.min() < -_NOTICEABLE,
-        }
-        return [flag for flag, applies in found.items() if applies]
+        return max(fair, key=lambda method: effects[method].fixed.overall["balanced_accuracy"], default=None)
+
+    def _why(self, attempt: Attempt) -> str:
+        """The reason for or against recommending it."""
+        best = self.recommended["with_sensitive"]
+        if self.aim.gap is None:
+            return _NO_GAP
+        if attempt.objection or best is None:
+            return str(attempt.objection)
+        is_within = self.effects[attempt.method].is_within_tolerance
+        if attempt.method == best:
+            peers = "that bring the gap within the limit" if is_within else "that narrow the gap most"
+            return f"recommended: of the methods {peers}, it has the highest balanced accuracy"
+        if self.effects[best].is_within_tolerance and not is_within:
+            return "it leaves a gap past the limit"
+        is_sharper = (
+            self.audits[attempt.method].overall["balanced_accuracy"] > self.audits[best].overall["balanced_accuracy"]
+        )
+        return (
+            f"it leaves a wider gap than {best}"
+            if is_sharper
+            else f"its balanced accuracy is lower than that of {best}"
+        )
+
+    def _describe(self, attempt: Attempt) -> str:
+        text = effect_in_words(self.effects[attempt.method])
+        if attempt.needs_sensitive:
+            return f"{text} It uses each person's group in the decision, which some laws forbid."
+        return text + " As trained here, it still reads each person's group as a feature." * self.group_is_feature
+
+    def _figures(self, audit: Audit) -> dict[str, float]:
+        overall = audit.evaluation[audit.evaluation["attribute"] == OVERALL].set_index("metric")
+        ends = {"": "value", "_low": "low", "_high": "high"}
+        gap = audit.worst_gap(self.aim.metric, self.aim.judged_on)
+        scores = {f"{name}{end}": overall.at[name, column] for name in SCORES for end, column in ends.items()}
+        return scores | {"gap": gap.size, "gap_low": gap.low, "gap_high": gap.high}
+
+    def _row(self, attempt: Attempt) -> dict[str, Any]:
+        row = {"method": attempt.method, "needs_sensitive": attempt.needs_sensitive, "feasible": attempt.feasible}
+        row |= {"flags": ", ".join(attempt.flags), "why": self._why(attempt), "error": attempt.error}
+        if (effect := attempt.effect) is None:
+            return row
+        intervals = {"gap_change": effect.gap_change, "accuracy_change": effect.score_change()}
+        return (
+            row
+            | self._figures(effect.fixed)
+            | {
+                f"{name}_{end}": at
+                for name, ends in intervals.items()
+                for end, at in zip(("low", "high"), ends, strict=True)
+            }
+            | {verb: ", ".join(effect.metrics_that_it(verb)) for verb in ("breaks", "reverses")}
+            | {"within_tolerance": effect.is_within_tolerance}
+        )
 
 
-def _best(rows: pd.DataFrame) -> str | None:
-    """The most accurate of the methods within the tolerance, or failing any, of those about as fair as the fairest."""
-    if rows.empty:
-        return None
-    within = rows["within_tolerance"].astype(bool)
-    fair = rows[within if within.any() else rows["unfairness"] <= rows["unfairness"].min() + _NEARLY_AS_FAIR]
-    return str(fair.at[fair["balanced_accuracy"].idxmax(), "method"])
+def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    if not tables:
+        return pd.DataFrame(columns=["method", "attribute", "group"])
+    return pd.concat(tables, names=["method"]).reset_index(level=0).reset_index(drop=True)

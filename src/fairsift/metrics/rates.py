@@ -63,7 +63,7 @@ true_negative_rate = Rate(
 precision = Rate(
     "precision", (TP,), (TP, FP), "share of the accepted whose true outcome is favourable", _SELECTED, -1)
 false_discovery_rate = Rate(
-    "false_discovery_rate", (FP,), (TP, FP), "share of the accepted whose true outcome is not favourable", _SELECTED, +1)
+    "false_discovery_rate", (FP,), (TP, FP), "share of the accepted with an unfavourable true outcome", _SELECTED, +1)
 false_omission_rate = Rate(
     "false_omission_rate", (FN,), (FN, TN), "share of the refused whose true outcome is favourable", _REFUSED, -1)
 error_rate = Rate(

@@ -23,8 +23,10 @@ def print_summary(report: Report) -> None:
     rows = f" ({report.data.rows_used:,} rows, {report.data.rows_audited:,} audited)" if report.data else ""
     console.print(printable(f"fairsift {report.command}: {report.title}{rows}"), style="bold")
     _lines(console, report.data_notes)
-    for result in report.results.values():
-        console.print(Text(f"\n{result.section.question}", "bold"))
+    for result in report.sections():
+        if not result.section.question and not result.printed():
+            continue
+        console.print(Text(f"\n{result.heading}", "bold"))
         _lines(console, [result.verdict])
         for part in result.printed():
             if isinstance(part, str):

@@ -13,6 +13,7 @@ from fairsift.results.charts import Figures
 from fairsift.results.pages import in_frame, render
 from fairsift.results.pictures import Picture, as_pictures, styled
 from fairsift.results.plain import plain
+from fairsift.results.spreadsheets import csv_bytes
 from fairsift.tracking.record import Record
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ class Section:
 
     name: str  # its key in result.json, and the start of its files' names
     title: str  # the heading of its part of the page
-    question: str  # what its verdict answers on the first screen
+    question: str | None  # what its verdict answers on the first screen. With None, the verdict opens its section
     template: str = "section.html"  # a path in the package. The default shows the figures and the tables
 
 
@@ -45,9 +46,18 @@ class Result(ABC):
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every table, by name."""
 
+    @property
+    def heading(self) -> str:
+        """What stands above its verdict."""
+        return self.section.question or self.section.title
+
     def details(self) -> dict[str, Any]:
         """What `to_dict` holds besides the tables."""
         return {"verdict": self.verdict}
+
+    def sections(self) -> list["Result"]:
+        """The sections of its page: itself, and any results that it holds."""
+        return [self]
 
     def draw(self) -> Figures:
         """The figures of its page."""
@@ -69,6 +79,17 @@ class Result(ABC):
         """Plain values that make strict JSON: an undefined number is None."""
         return plain({**self.tables(), **self.details()})
 
+    def entries(self) -> dict[str, Any]:
+        """What it adds to a report's result.json."""
+        return {self.section.name: self.to_dict()}
+
+    def table_files(self) -> dict[str, bytes]:
+        tables = {name: rows for name, rows in self.tables().items() if not rows.empty}
+        return {f"tables/{self.section.name}_{name}.csv": csv_bytes(rows) for name, rows in tables.items()}
+
+    def figure_files(self) -> dict[str, bytes]:
+        return {f"figures/{self.section.name}_{name}.svg": picture.svg for name, picture in self.pictures.items()}
+
     def figures(self) -> dict[str, "Figure"]:
         """Every Matplotlib figure, by name."""
         with styled():
@@ -87,8 +108,7 @@ class Result(ABC):
         return page
 
     def _page(self) -> str:
-        answers = {self.section.question: self.verdict}
-        return render("page.html", title=self.section.title, answers=answers, results=[self])
+        return render("page.html", title=self.section.title, results=self.sections())
 
     def _repr_html_(self) -> str:
         return in_frame(self._page())

@@ -13,15 +13,15 @@ from markupsafe import Markup, escape
 
 from fairsift.metrics import METRICS
 from fairsift.metrics.rates import RATES
-from fairsift.results.wording import shown, words
+from fairsift.results.wording import percent, shown, words
 
 _HERE = Path(__file__).parent
 _MEANINGS = {
     **{name: f"The {rate.meaning}." for name, rate in RATES.items()},
     "recall": "Another name for the true positive rate.",
-    "balanced_accuracy": "The mean of the accuracy on the qualified and on the unqualified.",
+    "balanced_accuracy": "The mean of the accuracy where the true outcome is favourable, and where it is not.",
     "f1": "The harmonic mean of precision and recall.",
-    "roc_auc": "The chance that a qualified row scores above an unqualified one.",
+    "roc_auc": "The chance that a row whose true outcome is favourable scores above one whose outcome is not.",
     **{name: metric.meaning for name, metric in METRICS.items()},
 }
 
@@ -49,8 +49,9 @@ def _environment() -> jinja2.Environment:
         "shown": shown,
         "words": words,
         "where": _where,
+        "span": _span,
         "breakable": _breakable,
-        "percent": lambda value: "undefined" if pd.isna(value) else f"{value:.1%}",
+        "percent": percent,
         "data_uri": lambda svg: f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}",
         "as_json": lambda value: json.dumps(value, indent=2, ensure_ascii=False),
     }
@@ -62,6 +63,12 @@ def _where(table: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
     for column, values in wanted.items():
         table = table[table[column].isin(values if isinstance(values, list) else [values])]
     return table
+
+
+def _span(low: float, high: float) -> str:
+    """An interval in percent, with enough decimals to tell its ends apart."""
+    decimals = next((places for places in range(3) if 100 * (high - low) >= 4 * 10.0**-places), 3)
+    return f"{100 * low:.{decimals}f} to {100 * high:.{decimals}f}"
 
 
 def _breakable(text: object) -> Markup:

@@ -1,6 +1,7 @@
 """How values and names are written for people."""
 
 import unicodedata
+from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any
 
@@ -29,6 +30,27 @@ def shown(value: Any, column: str = "") -> str:
     if column == "p_value":
         return "< 0.001" if value < 0.001 else f"{value:.3f}"
     return f"{value:,.0f}" if abs(float(value)) >= 1000 else f"{value:z.3f}"
+
+
+def percent(share: float) -> str:
+    """With enough decimals that a rare rate does not read as 0, nor a near-certain one as 100%."""
+    if pd.isna(share):
+        return "undefined"
+    return f"{share:.2%}" if 0 < min(share, 1 - share) < 0.01 else f"{share:.1%}"
+
+
+def about(count: float) -> str:
+    """A whole number, rounded to two figures from 100 up."""
+    return f"{round(round(count), 2 - len(str(round(count))) if count >= 100 else 0):,}"
+
+
+def quoted(text: object) -> str:
+    return f"\u201c{text}\u201d"
+
+
+def and_list(items: Iterable[str]) -> str:
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def words(name: str) -> str:

@@ -4,25 +4,26 @@ import copy
 import inspect
 import time
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from fairsift import mitigation
-from fairsift.commands.settings import Config, check_keys
 from fairsift.common.arrays import Bools
 from fairsift.common.progress import tracked
 from fairsift.data.dataset import Dataset
-from fairsift.detection import AuditSettings, audit_outcomes
-from fairsift.errors import InputError, listing, suggestion
+from fairsift.detection import Audit, AuditSettings, audit_outcomes
+from fairsift.errors import InputError, check_keys, listing, suggestion
 from fairsift.files.header import find_column
 from fairsift.files.spec import as_list
-from fairsift.fixing.comparison import Attempt, Comparison
-from fairsift.fixing.targets import DEFAULT_AIM, default_constraints, tightened
-from fairsift.metrics import METRICS, resolve_metrics
+from fairsift.fixing.aim import Aim, choose_aim
+from fairsift.fixing.attempt import Attempt
+from fairsift.fixing.comparison import Comparison
+from fairsift.fixing.effect import Effect
+from fairsift.metrics import METRICS
 from fairsift.metrics.bounds import parse_bounds
 from fairsift.mitigation.base import Mitigator
 from fairsift.mitigation.scoring import PostProcessor
-from fairsift.mitigation.thresholds import USEFUL_SKILL
 from fairsift.models import with_encoding
 from fairsift.running.training import Training, outcomes_of
 from fairsift.saving.fair_model import FairModel
@@ -36,6 +37,7 @@ MITIGATORS: dict[str, type[Mitigator]] = {
     "calibrated_odds": mitigation.CalibratedEqualizedOdds,
     "reject_option": mitigation.RejectOption,
 }
+Config = Mapping[str, Any]
 Constraints = dict[str, tuple[float, float]]
 _SHARED_KEYS = ("name", "constraints", "attributes")
 _SET_BY_THE_RUN = {"estimator", "constraints", "prefit", "cv", "pos_label", "reference", "random_state", "n_jobs"}
@@ -77,57 +79,35 @@ class Plan:
         )
 
 
-def mitigate(
-    plan: Plan, training: Training, settings: AuditSettings, clusters: Mapping[str, Sequence[str]]
-) -> Comparison:
+def mitigate(plan: Plan, training: Training, audit: Audit, settings: AuditSettings) -> Comparison:
+    """`audit` is the plain model's, and says what to aim at."""
+    named = [attribute.name for attribute in plan.narrowed(training.dataset).attributes] if plan.attributes else []
+    aim = choose_aim(audit, training.outcomes, settings, plan.constraints, named)
+    if aim.gap is None and len(plan.methods) == 1 and not plan.is_named:
+        return Comparison(audit, (), aim)
+    if not plan.is_named:
+        plan = replace(plan, attributes=list(aim.attributes))
+    notes = []
     train = plan.narrowed(training.train)
-    constraints, notes = plan.constraints, []
-    if not constraints and "thresholds" in plan.methods and not plan.methods["thresholds"].get("worst_pair"):
-        # Judged on out-of-fold scores, so that the test rows have no say in what is fitted.
-        decided = outcomes_of(train, training.held_out.scores > 0.5)
-        wanted = default_constraints(audit_outcomes(decided, replace(settings, intersections=False)), clusters)
-        constraints = _compatible(wanted, plan, training)
-        if conflicting := [name for name in wanted if name not in constraints]:
-            notes.append(
-                f"Infeasible together with {', '.join(constraints)}, and so not bounded: {', '.join(conflicting)}. "
-                "Set mitigation.constraints to choose otherwise."
-            )
-    aims = constraints or tightened([DEFAULT_AIM], settings.tolerances)
-    names = [metric.name for metric in resolve_metrics(settings.metrics)]
-    settings = replace(settings, metrics=[*names, *aims])
     if exposed := [attribute.name for attribute in train.attributes if attribute.name in train.feature_names]:
         notes.append(
             f"The features include {listing(exposed)}, so every method uses a person's group in its decisions. "
             "Set dataset.keep_sensitive=false to change that."
         )
+    settings = replace(settings, metrics=[*audit.audited, *aim.constraints])
+    plain = audit_outcomes(training.test_outcomes, settings)
     attempts = []
     for method, own in tracked(plan.methods.items(), "Mitigating", len(plan.methods)):
-        own = {**own, "constraints": constraints or None} if method == "thresholds" else own
+        own = {**own, "constraints": aim.constraints} if method == "thresholds" and not own.get("worst_pair") else own
         try:
-            attempts.append(_attempt(method, own, plan, training, settings))
+            attempts.append(_attempt(method, own, plan, training, settings, plain, aim))
         except Exception as error:  # one method's failure must not lose the others
             if len(plan.methods) == 1:
                 raise
             needs_sensitive = MITIGATORS[method].needs_sensitive_features
-            attempts.append(Attempt(method, needs_sensitive, feasible=False, error=f"{type(error).__name__}: {error}"))
-    judged = tuple(attribute.name for attribute in train.attributes)
-    plain = audit_outcomes(training.outcomes, settings)
-    return Comparison(plain, tuple(attempts), aims, judged, clusters, tuple(notes), bool(exposed), plan.is_named)
-
-
-def _compatible(wanted: Constraints, plan: Plan, training: Training) -> Constraints:
-    """Each bound in turn, if useful thresholds can meet it along with those before it.
-
-    When base rates differ, the metrics that fail can seldom all be fixed, and the compromise nearest to
-    all of them usually fixes none.
-    """
-    kept: Constraints = {}
-    for name, bounds in wanted.items():
-        settings = {**plan.methods["thresholds"], "constraints": kept | {name: bounds}}
-        trial = fit_mitigator("thresholds", settings, plan, training)
-        if trial.feasible_ and trial.skill_ >= USEFUL_SKILL:
-            kept[name] = bounds
-    return kept or dict(list(wanted.items())[:1])
+            cause = f"{type(error).__name__}: {error}"
+            attempts.append(Attempt(method, method, needs_sensitive, feasible=False, error=cause))
+    return Comparison(plain, tuple(attempts), aim, plan.is_named, tuple(notes), bool(exposed))
 
 
 def fit_mitigator(method: str, settings: Config, plan: Plan, training: Training) -> Mitigator:
@@ -147,20 +127,24 @@ def decide(mitigator: Mitigator, plan: Plan, rows: Dataset) -> Bools:
     return mitigator.predict(rows.features, sensitive_features=plan.narrowed(rows).sensitive)
 
 
-def _attempt(method: str, own: Config, plan: Plan, training: Training, settings: AuditSettings) -> Attempt:
+def _attempt(
+    method: str, own: Config, plan: Plan, training: Training, settings: AuditSettings, plain: Audit, aim: Aim
+) -> Attempt:
     started, test = time.perf_counter(), training.test
     mitigator = fit_mitigator(method, own, plan, training)
     seconds = time.perf_counter() - started
     scores = mitigator.favorable_score(test.features, sensitive_features=plan.narrowed(test).sensitive)
-    audit = audit_outcomes(outcomes_of(test, decide(mitigator, plan, test), scores), settings)
+    decided = decide(mitigator, plan, test)
+    audit = audit_outcomes(outcomes_of(test, decided, scores), settings)
     frontier = mitigator.frontier_.drop(columns="thresholds") if method == "thresholds" else None
     shipped = copy.copy(mitigator)
     if isinstance(shipped, PostProcessor):
         shipped.estimator = None  # it holds every training row's score, and deciding needs only `scorer_`
     return Attempt(
         method,
+        method,
         mitigator.needs_sensitive_features,
-        audit,
+        Effect(plain, audit, aim, training.test_outcomes, decided),
         FairModel.of(shipped, plan.narrowed(training.train)),
         mitigator.feasible_,
         tuple(mitigator.notes_),

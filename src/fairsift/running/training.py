@@ -1,41 +1,72 @@
 """One data set, split and model: what a run's stages share, each part computed once."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from fairsift.common.arrays import Bools, Floats
+from fairsift.common.arrays import Bools, Floats, Ints
 from fairsift.common.progress import working
 from fairsift.data.dataset import Dataset
 from fairsift.data.outcomes import Outcomes
 from fairsift.data.splits import cells_of, split_rows
+from fairsift.detection import Audit
 from fairsift.errors import InputError
+from fairsift.explanation import ExplainSettings, Explanation, explain_rows
+from fairsift.explanation.shapley import Subject
+from fairsift.metrics import Metric
 from fairsift.models import decisions, favorable_scores, fit_classifier, with_encoding
+from fairsift.saving.fair_model import FairModel
+from fairsift.selection import Method, Selection
 from fairsift.selection.context import Context
+from fairsift.selection.selecting import select_in
 
 if TYPE_CHECKING:
     from fairsift.mitigation.scoring import HeldOutScores
 
 
-class Training:
-    def __init__(self, dataset: Dataset, estimator: Any, test_size: float, seed: int, n_jobs: int | None) -> None:
-        self.dataset, self.estimator, self.seed, self.n_jobs = dataset, estimator, seed, n_jobs
-        self.split = split_rows(cells_of(dataset.y, dataset.attributes), test_size, seed)
-        self.train, self.test = (dataset.take(rows) for rows in self.split)
-        if dataset.weights is not None and not all(dataset.weights[rows].any() for rows in self.split):
-            raise InputError("Every training row, or every test row, has a weight of 0. Give more rows with a weight.")
-        self.warnings: list[str] = []
-        self.memo: dict[Any, Any] = {}  # for later stages' results that the runs of a sweep can share
+T = TypeVar("T")
+_UNSEEN_ROWS = "The model was given as fitted. These figures hold only if it was not trained on these rows."
 
-    def context(self) -> Context:
+
+class Training:
+    def __init__(
+        self, dataset: Dataset, estimator: Any, test_size: float, seed: int, n_jobs: int | None, *, prefit: bool = False
+    ) -> None:
+        self.dataset, self.estimator, self.seed, self.n_jobs, self.prefit = dataset, estimator, seed, n_jobs, prefit
+        self._test_size = test_size
+        self.notes = [_UNSEEN_ROWS] if prefit else []
+        self._memo: dict[str, Any] = {}
+
+    @cached_property
+    def split(self) -> tuple[Ints, Ints]:
         data = self.dataset
-        return Context(self.estimator, data.features, data.y, data.attributes, self.split, data.weights)
+        split = split_rows(cells_of(data.y, data.attributes), self._test_size, self.seed)
+        if data.weights is not None and not all(data.weights[rows].any() for rows in split):
+            raise InputError("Every training row, or every test row, has a weight of 0. Give more rows with a weight.")
+        return split
+
+    @cached_property
+    def train(self) -> Dataset:
+        return self.dataset.take(self.split[0])
+
+    @cached_property
+    def test(self) -> Dataset:
+        return self.dataset.take(self.split[1])
+
+    @property
+    def unseen(self) -> Dataset:
+        """The rows that the plain model was not trained on."""
+        return self.dataset if self.prefit else self.test
+
+    @property
+    def model_name(self) -> str:
+        return type(self.estimator).__name__
 
     @cached_property
     def model(self) -> Any:
-        """The plain model, trained on all training rows. It takes raw columns."""
+        """The plain model. It takes raw columns."""
         with working("Training the model"), self._fitting():
             rows = self.train
             return fit_classifier(
@@ -44,9 +75,37 @@ class Training:
 
     @cached_property
     def outcomes(self) -> Outcomes:
-        """The plain model's decisions on the test rows."""
-        rows = self.test.features
-        return outcomes_of(self.test, decisions(self.model, rows), favorable_scores(self.model, rows))
+        """The plain model's decisions on the rows that it did not see."""
+        rows = self.unseen.X
+        return outcomes_of(self.unseen, decisions(self.model, rows), favorable_scores(self.model, rows))
+
+    @cached_property
+    def test_outcomes(self) -> Outcomes:
+        if not self.prefit:
+            return self.outcomes
+        rows, scores = self.split[1], self.outcomes.scores
+        return outcomes_of(self.test, self.outcomes.y_pred[rows], None if scores is None else scores[rows])
+
+    def plain_model(self) -> FairModel | None:
+        return None
+
+    def context(self) -> Context:
+        data = self.dataset
+        return Context(self.estimator, data.features, data.y, data.attributes, self.split, data.weights)
+
+    def select(self, method: Method, metrics: tuple[Metric, ...]) -> Selection:
+        return select_in(self.context(), method, metrics, self.seed, self.n_jobs)
+
+    def explain(self, settings: ExplainSettings, audit: Audit) -> Explanation:
+        rows, numbered = self.unseen, self.dataset.features.set_axis(self.dataset.row_numbers)
+        arguments = (Subject(self.model, is_turned=False), rows.features, rows.attributes, rows.weights, settings)
+        return self.once(repr(settings), lambda: explain_rows(*arguments, self.seed, numbered))
+
+    def once(self, key: str, compute: Callable[[], T]) -> T:
+        """For later stages' results that the runs of a sweep can share."""
+        if key not in self._memo:
+            self._memo[key] = compute()
+        return self._memo[key]
 
     @cached_property
     def held_out(self) -> "HeldOutScores":
@@ -70,7 +129,7 @@ class Training:
             cause = str(error).strip().splitlines()[0]
             raise InputError(f"The model could not be trained: {cause} Check its settings.") from error
         texts = (f"While training: {str(found.message).strip().splitlines()[0]}" for found in caught or ())
-        self.warnings = list(dict.fromkeys([*self.warnings, *texts]))
+        self.notes = list(dict.fromkeys([*self.notes, *texts]))
 
 
 def build_context(

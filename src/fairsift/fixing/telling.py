@@ -1,0 +1,60 @@
+"""What a fix does and what it costs, in words that need no statistics."""
+
+from collections.abc import Iterator
+
+from fairsift.detection.counting import FEWEST_SHOWN
+from fairsift.detection.stories import story_of
+from fairsift.fixing.effect import LEVELS_DOWN, Effect
+from fairsift.results.wording import and_list, percent, quoted
+
+
+def effect_in_words(effect: Effect) -> str:
+    return " ".join([_gap_and_accuracy(effect), *_people(effect), *_side_effects(effect)])
+
+
+def _gap_and_accuracy(effect: Effect) -> str:
+    metric, sizes = effect.plain.metric(effect.aim.metric), (effect.before.size, effect.after.size)
+    if metric.is_ratio:
+        change = "from {} to {} of the higher rate".format(*map(percent, sizes))
+    else:
+        change = "from {} to {} points".format(*(percent(size).removesuffix("%") for size in sizes))
+    before, after = (percent(audit.overall["accuracy"]) for audit in (effect.plain, effect.fixed))
+    accuracy = f"stays at {before}" if before == after else f"goes from {before} to {after}"
+    limit = "" if effect.is_within_tolerance else ", which is still past the limit"
+    return f"It takes the widest gap in {story_of(metric).subject} {change}{limit}. Accuracy {accuracy}."
+
+
+def _people(effect: Effect) -> Iterator[str]:
+    """The two sides of the gap."""
+    gap = effect.aim.gap
+    if gap is None:
+        return
+    table = effect.people[effect.people["attribute"] == gap.attribute.name].iloc[list(gap.sides)]
+    moves = [
+        f"{abs(net):,} {'more' if net >= 0 else 'fewer'} of the {size:,} in {quoted(group)}"
+        for group, size, net in zip(table["group"], table["n"], table["gained"] - table["lost"], strict=True)
+        if size >= FEWEST_SHOWN
+    ]
+    yield f"It accepts {and_list(moves)}."
+    if LEVELS_DOWN in effect.flags:
+        yield "So no group gains: the gap shrinks only because others lose."
+
+
+def _side_effects(effect: Effect) -> Iterator[str]:
+    def subjects(names: list[str]) -> list[str]:
+        """The odds metrics would only repeat the two rates that they are made of."""
+        stories = {story_of(metric) for metric in map(effect.plain.metric, names) if len(metric.rates) < 2}
+        stories.discard(story_of(effect.plain.metric(effect.aim.metric)))
+        return [story.subject for story in sorted(stories, key=lambda story: (story.rank, story.subject))]
+
+    reversed_ = subjects(effect.metrics_that_it("reverses"))
+    broken = [subject for subject in subjects(effect.metrics_that_it("breaks")) if subject not in reversed_]
+    harms = [f"reverses the gap in {and_list(reversed_)}"] if reversed_ else []
+    harms += [f"takes {and_list(broken)} past the limit for some group"] if broken else []
+    if harms:
+        yield f"In exchange it {', and '.join(harms)}."
+    left = [gap for gap in effect.fixed.gaps if not gap.attribute.is_intersection and gap.story.is_main]
+    if others := [
+        name for name in dict.fromkeys(gap.attribute.name for gap in left) if name not in effect.aim.attributes
+    ]:
+        yield f"It leaves a gap by {and_list(others)}."

@@ -1,0 +1,104 @@
+"""The stages in order: train, audit, select, mitigate, explain and scan."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import joblib
+
+from fairsift.common.progress import working
+from fairsift.data.dataset import Dataset
+from fairsift.detection import Audit, audit_outcomes
+from fairsift.detection.scanning import scan_rows
+from fairsift.detection.watch import Watch
+from fairsift.reporting.report import DataSummary
+from fairsift.running.mitigating import mitigate
+from fairsift.running.report import RunReport
+from fairsift.running.settings import RunSettings
+from fairsift.running.training import Training
+
+Cache = dict[str, Training]
+
+
+def run_dataset(
+    dataset: Dataset, estimator: Any, settings: RunSettings, *, prefit: bool = False, cache: Cache | None = None
+) -> RunReport:
+    """The runs of a sweep often differ only in a later stage. Given one `cache`, they share the models."""
+    training = training_for(dataset, estimator, settings, prefit=prefit, cache=cache)
+    report = RunReport("run", f"{dataset.name}, {training.model_name}", gate=settings.gate)
+    _audit(report, training, settings)
+    if settings.method:
+        with _timed(report, "selection"):
+            selection = training.select(settings.method, settings.selected_metrics)
+        report.add(Watch(report.audit, report.audit.gaps, selection.clusters))
+    report.model, gated = training.plain_model(), report.audit
+    if settings.mitigation:
+        with _timed(report, "mitigation"):
+            comparison = mitigate(settings.mitigation, training, report.audit, settings.auditing)
+        report.add(comparison)
+        if comparison.shipped:
+            report.model, report.saved = comparison.shipped.model, comparison.saved
+            gated = comparison.audits[comparison.saved] if settings.gate.on == "mitigated" else gated
+    _explain(report, training, settings)
+    if settings.method:
+        report.add(selection)
+    _finish(report, training, settings, gated)
+    return report
+
+
+def audit_model(dataset: Dataset, model: Any, settings: RunSettings) -> RunReport:
+    """Audit and explain a fitted model on every row."""
+    training = Training(dataset, model, settings.test_size, settings.seed, settings.n_jobs, prefit=True)
+    report = RunReport("audit", f"{dataset.name}, {training.model_name}", gate=settings.gate, saved=None)
+    _audit(report, training, replace(settings, method=None))
+    _explain(report, training, settings)
+    _finish(report, training, settings, report.audit)
+    return report
+
+
+def training_for(
+    dataset: Dataset, estimator: Any, settings: RunSettings, *, prefit: bool = False, cache: Cache | None = None
+) -> Training:
+    arguments = (settings.test_size, settings.seed, settings.n_jobs)
+    if cache is None or prefit:
+        return Training(dataset, estimator, *arguments, prefit=prefit)
+    unknown = [attribute.unknown for attribute in dataset.attributes]
+    key = joblib.hash((dataset.name, dataset.fingerprint(), dataset.preparation, unknown, estimator, arguments))
+    if key not in cache:
+        cache.clear()  # only the latest, so that a long sweep's memory stays flat
+        cache[key] = Training(dataset, estimator, *arguments)
+    return cache[key]
+
+
+def _audit(report: RunReport, training: Training, settings: RunSettings) -> None:
+    data, unseen = training.dataset, training.unseen
+    report.data = DataSummary(data.name, data.fingerprint(), len(data.y), len(unseen.y), data.preparation, data.outcome)
+    with _timed(report, "training"):
+        outcomes = training.outcomes
+    with _timed(report, "audit"), working("Auditing"):
+        report.add(audit_outcomes(outcomes, settings.auditing, features=unseen.features if settings.scan else None))
+
+
+def _explain(report: RunReport, training: Training, settings: RunSettings) -> None:
+    if settings.explain:
+        with _timed(report, "explanation"), working("Explaining"):
+            report.add(training.explain(settings.explain, report.audit))
+
+
+def _finish(report: RunReport, training: Training, settings: RunSettings, gated: Audit) -> None:
+    if settings.scan:
+        data, decided = training.dataset, (training.unseen.features, training.outcomes)
+        with _timed(report, "scan"), working("Scanning for bias and proxies"):
+            arguments = (data.features, data.y, data.attributes, data.scan_rules, decided, settings.seed)
+            report.add(training.once("scan", lambda: scan_rows(*arguments)))
+    report.breaches = gated.breaches(settings.gate.bounds, settings.gate.rule)
+    report.notes += training.notes
+
+
+@contextmanager
+def _timed(report: RunReport, stage: str) -> Iterator[None]:
+    started = time.perf_counter()
+    yield
+    report.seconds[stage] = time.perf_counter() - started
