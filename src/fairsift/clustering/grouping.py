@@ -1,17 +1,17 @@
 """From correlations to clusters. A grouping gives, for each metric, the position of its representative."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 
 import numpy as np
-from scipy.special import ndtr
 
 from fairsift.clustering.correlation import Correlations
+from fairsift.clustering.covers import minimal_covers, separate_parts
 from fairsift.common.arrays import Bools, Floats, Ints
 from fairsift.common.seeds import stream
 from fairsift.metrics.sets import INCOMPATIBLE_SETS, fame
+from fairsift.metrics.significance import normal_p_value
 
 # The weights of a tie-break, in units of one member's lower bound.
 _CERTAINTY_WEIGHT = 5.0
@@ -60,24 +60,28 @@ def smallest_cover(correlations: Correlations, goal: Goal) -> Ints:
     representatives are best known. Those change less from seed to seed than any one correlation does.
     """
     excess = np.nan_to_num(correlations.strength) - goal.threshold
-    certainty = ndtr(excess / np.maximum(correlations.error, 1e-9))
-    gain = _CERTAINTY_WEIGHT * certainty + correlations.lower_bound
-    renown = np.array([fame(name) for name in goal.names])
-    positions = np.arange(len(goal.names))
-
-    def merit(owners: Ints) -> float:
-        is_member = owners != positions
-        tightness = np.triu(excess * (owners[:, None] == owners), 1).sum()
-        total = gain[owners, positions][is_member].sum() + tightness + _WELL_KNOWN_WEIGHT * renown[~is_member].sum()
-        return round(total, 9)
-
+    certainty = 1 - normal_p_value(excess / np.maximum(correlations.error, 1e-9)) / 2
+    gain = np.nan_to_num(_CERTAINTY_WEIGHT * certainty + correlations.lower_bound)
+    renown = _WELL_KNOWN_WEIGHT * np.array([fame(name) for name in goal.names])
     reaches = correlations.lower_bound >= goal.threshold
-    return max(minimal_covers(reaches, tight_bundles(correlations.strength, reaches, goal), gain, goal), key=merit)
+    bundles = tight_bundles(correlations.strength, reaches, goal)
+
+    owners = np.arange(len(goal.names))
+    for part in separate_parts(reaches):
+        covers = minimal_covers(part, reaches, bundles, gain, goal.pinned_at, goal.forbidden)  # (cover, metric)
+        surety = np.where(covers == part, renown[part], gain[covers, part]).sum(axis=1)
+        are_together = covers[:, :, None] == covers[:, None]
+        tightness = (are_together * np.triu(excess[np.ix_(part, part)], 1)).sum(axis=(1, 2))
+        owners[part] = covers[(surety + tightness).round(9).argmax()]
+    return owners
 
 
 def cover_size(strength: Floats, reaches: Bools, goal: Goal) -> int:
-    covers = minimal_covers(reaches, tight_bundles(strength, reaches, goal), np.zeros(reaches.shape), goal)
-    return len(set(next(covers)))
+    bundles, gain = tight_bundles(strength, reaches, goal), np.zeros(reaches.shape)
+    return sum(
+        len(set(minimal_covers(part, reaches, bundles, gain, goal.pinned_at, goal.forbidden, most=1)[0]))
+        for part in separate_parts(reaches)
+    )
 
 
 def tight_bundles(strength: Floats, reaches: Bools, goal: Goal) -> Ints:
@@ -91,7 +95,7 @@ def tight_bundles(strength: Floats, reaches: Bools, goal: Goal) -> Ints:
     def could_be_a_cluster(members: list[int]) -> bool:
         pinned = goal.pinned_at.intersection(members)
         is_led = any(reaches[leader, members].all() for leader in pinned or members)
-        return is_led and len(pinned) < 2 and not any(set(own) <= set(members) for own in goal.forbidden)
+        return is_led and len(pinned) < 2 and not any(set(barred) <= set(members) for barred in goal.forbidden)
 
     bundles = np.arange(len(reaches))
     while True:
@@ -105,58 +109,13 @@ def tight_bundles(strength: Floats, reaches: Bools, goal: Goal) -> Ints:
         bundles[union] = union[0]
 
 
-def minimal_covers(reaches: Bools, bundles: Ints, gain: Floats, goal: Goal) -> Iterator[Ints]:
-    """Every smallest cover that parts no bundle, and puts no incompatible set in one cluster. The search is exact."""
-    holds = bundles[:, None] == np.unique(bundles)  # (metric, bundle), as are `covers` and `gain` below
-    covers = ~(~(reaches | np.eye(len(reaches), dtype=bool)) @ holds)
-    covers &= covers[holds][:, None]  # a representative must stand for its own bundle
-    gain = np.where(covers, np.nan_to_num(gain) @ holds, -np.inf)
-    gain[covers & holds] = np.inf
-
-    # With 19 metrics at most, listing what every subset covers is quicker than calling a solver.
-    bits = 1 << np.arange(len(reaches))
-    subsets, covered = np.zeros((2, 1), dtype=int)
-    for members in holds.T:
-        pinned = goal.pinned_at.intersection(np.flatnonzero(members).tolist())
-        leaders = list(pinned) or np.flatnonzero(members & covers.any(axis=1))
-        # A bundle gives one representative or, unless one is pinned, none.
-        options = np.array(
-            [(bits[at], covers[at] @ bits[: holds.shape[1]]) for at in leaders] + [(0, 0)] * (not pinned)
-        )
-        subsets, covered = (
-            (own[:, None] | new).ravel() for own, new in zip((subsets, covered), options.T, strict=True)
-        )
-    subsets = np.sort(subsets[covered == 2 ** holds.shape[1] - 1])
-    sizes = np.bitwise_count(subsets)
-
-    forbidden = [bundles[members] for members in goal.forbidden]
-    for size in range(sizes.min(), len(reaches) + 1):
-        found = False
-        for subset in subsets[sizes == size]:
-            if (owners := _assign(gain[(subset & bits) > 0], forbidden)) is not None:
-                found = True
-                yield np.flatnonzero(subset & bits)[owners][bundles]
-        if found:
-            return
-
-
-def _assign(gain: Floats, forbidden: list[Ints]) -> Ints | None:
-    """Each bundle's best row of `gain`, or None if an incompatible set cannot be parted."""
-    owners = gain.argmax(axis=0)
-
-    def is_allowed(candidate: Ints) -> bool:
-        return all(len(set(candidate[members])) > 1 for members in forbidden)
-
-    if is_allowed(owners):
-        return owners
-    movable = [bundle for bundle in np.unique(forbidden) if gain[:, bundle].max() < np.inf]
-    candidates = []
-    for homes in product(*(np.flatnonzero(np.isfinite(gain[:, bundle])) for bundle in movable)):
-        candidate = owners.copy()
-        candidate[movable] = homes
-        if is_allowed(candidate):
-            candidates.append(candidate)
-    return max(candidates, key=lambda c: gain[c[movable], movable].sum(), default=None)
+def named_clusters(names: tuple[str, ...], owners: Ints) -> dict[str, list[str]]:
+    """Each representative, with the other metrics that it stands for. The largest cluster is first."""
+    clusters = {
+        names[owner]: [names[member] for member in np.flatnonzero(owners == owner) if member != owner]
+        for owner in np.unique(owners)
+    }
+    return dict(sorted(clusters.items(), key=lambda cluster: -len(cluster[1])))
 
 
 GROUPINGS: dict[str, Grouping] = {"greedy": random_greedy, "cover": smallest_cover}
