@@ -8,7 +8,7 @@ from common import show
 import fairsift
 
 DESIGNS = {"2": [2], "5": [5], "20": [20], "2 x 5": [2, 5], "2 x 5 x 3": [2, 5, 3]}
-ROWS, BASE_RATES, TRIALS = (500, 5_000, 50_000), (0.5, 0.05), 1_000
+ROWS, BASE_RATES, TRIALS = (500, 5_000, 50_000), (0.5, 0.05), 500
 
 
 def simulated(rng: np.random.Generator, sizes: list[int], n: int, base_rate: float, ratio: float = 1.0):
