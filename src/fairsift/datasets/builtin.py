@@ -25,10 +25,12 @@ def load_builtin(name: str, spec: FileSpec, given: Collection[str] = ()) -> Data
     if not set(given) & set(_CHANGEABLE):
         return dataset
     usual = {rule.column: (rule, group) for rule, group in zip(dataset.rules, dataset.references, strict=True)}
-    spec = replace(spec, sensitive=spec.sensitive or list(usual)).spelled_as(list(dataset.table))
+    spec = replace(spec, sensitive=spec.listed("sensitive") or list(usual)).spelled_as(list(dataset.table))
     rules = group_rules(spec, dataset.table, ".")
-    references = dict(zip(spec.sensitive, match_references(spec.sensitive, spec.reference), strict=True))
-    for column in spec.sensitive:
+    references = dict(
+        zip(spec.listed("sensitive"), match_references(spec.listed("sensitive"), spec.reference), strict=True)
+    )
+    for column in spec.listed("sensitive"):
         if column in usual and not rules[column].edges:
             rules[column], group = usual[column]
             references[column] = group if references[column] is None else references[column]
@@ -36,10 +38,10 @@ def load_builtin(name: str, spec: FileSpec, given: Collection[str] = ()) -> Data
     attributes = tuple(encode_attribute(c, rules[c].apply(dataset.table), group) for c, group in references.items())
     require_two_groups(attributes)
 
-    left_out = dict.fromkeys(spec.drop, "listed in dataset.drop")
+    left_out = dict.fromkeys(spec.listed("drop"), "listed in dataset.drop")
     if "keep_sensitive" in given and not spec.keep_sensitive:
-        left_out |= dict.fromkeys(spec.sensitive, "sensitive attribute")
-    kept = [*dataset.feature_names, *(spec.sensitive if spec.keep_sensitive else ())]
+        left_out |= dict.fromkeys(spec.listed("sensitive"), "sensitive attribute")
+    kept = [*dataset.feature_names, *(spec.listed("sensitive") if spec.keep_sensitive else ())]
     features = tuple(dict.fromkeys(column for column in kept if column not in left_out))
     reasons = {
         c: reason for c, reason in (dataset.preparation.left_out_columns | left_out).items() if c not in features
@@ -47,7 +49,7 @@ def load_builtin(name: str, spec: FileSpec, given: Collection[str] = ()) -> Data
     return replace(
         dataset,
         feature_names=features,
-        rules=tuple(rules[column] for column in spec.sensitive),
+        rules=tuple(rules[column] for column in spec.listed("sensitive")),
         attributes=attributes,
         scan_rules=tuple(rule for rule in dataset.scan_rules if rule.column in features),
         preparation=replace(dataset.preparation, left_out_columns=reasons),

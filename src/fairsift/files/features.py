@@ -28,21 +28,25 @@ def type_features(
         if name in spec.roles:
             if spec.roles[name] != "target":
                 left_out[name] = f"the {spec.roles[name]}"
-        elif name in spec.drop:
+        elif name in spec.listed("drop"):
             left_out[name] = "listed in dataset.drop"
-        elif name in spec.sensitive and not spec.keep_sensitive:
+        elif name in spec.listed("sensitive") and not spec.keep_sensitive:
             left_out[name] = "sensitive attribute"
         elif name in source.twins and column.equals(table[source.twins[name]]):
             left_out[name] = f"a copy of {source.twins[name]!r}"
         else:
             try:
-                typed = as_text(column) if name in spec.categorical else _typed(column, source.decimal, spec.dayfirst)
+                typed = (
+                    as_text(column)
+                    if name in spec.listed("categorical")
+                    else _typed(column, source.decimal, spec.dayfirst)
+                )
             except InputError as error:
                 if strict:
                     raise
                 left_out[name] = f"unreadable. {error}"
                 continue
-            if (reason := _why_useless(typed, insisted=name in spec.categorical)) is None:
+            if (reason := _why_useless(typed, insisted=name in spec.listed("categorical"))) is None:
                 features[name] = typed
             elif typed.count() or not name.startswith("(column "):
                 left_out[name] = reason

@@ -18,6 +18,8 @@ _PART_ROWS = 2**22
 
 
 class ParquetTable(TableSource):
+    is_typed = True
+
     def __init__(self, path: Path, wanted: list[str], options: ReadOptions) -> None:
         dataset = ds.dataset(path.absolute(), format="parquet", partitioning="hive")
         fragments = sorted(dataset.get_fragments(), key=lambda fragment: fragment.path)

@@ -68,7 +68,7 @@ def _whole(source: TableSource, spec: FileSpec, columns: list[str]) -> Predictio
         outcomes,
         None if spec.score is None else outcomes,
         features.reset_index(drop=True),
-        tuple(rule for name, rule in rules.items() if name in features and name not in spec.sensitive),
+        tuple(rule for name, rule in rules.items() if name in features and name not in spec.listed("sensitive")),
         Preparation(rows.rows_read, rows.dropped, left_out, warnings),
     )
 
@@ -80,7 +80,7 @@ def _streamed(source: TableSource, spec: FileSpec, seed: int) -> Predictions:
     first = first.head(10_000)
     rules = group_rules(spec, first, source.decimal)
     refuse_continuous(first, rules, spec)
-    keys = [name for name in (spec.target, spec.prediction or _DECISION, *spec.sensitive) if name is not None]
+    keys = [name for name in (spec.target, spec.prediction or _DECISION, *spec.listed("sensitive")) if name is not None]
     share = 0 if spec.score is None else min(spec.max_rows, 250_000) / source.estimated_rows
     tally, sample, skipped = stream_tally(
         source, spec.needed, _Essentials(spec, rules, source.decimal), keys, spec.weight, share, seed
@@ -112,7 +112,7 @@ class _Essentials:
     def __call__(self, table: pd.DataFrame) -> pd.DataFrame:
         spec = self.spec
         columns: dict[str, Any] = {name: table[name] for name in spec.needed}
-        for name in spec.sensitive:
+        for name in spec.listed("sensitive"):
             if self.rules[name].edges:
                 columns[name] = self.rules[name].apply(require_numbers(table[name], self.decimal).to_frame())
         for name in (spec.score, spec.weight):
@@ -150,7 +150,7 @@ def _decode(table: pd.DataFrame, rows: RowFilter, spec: FileSpec, rules: dict[st
     return Outcomes(
         y_true=None if spec.target is None else encoded[0],
         y_pred=table[_DECISION].to_numpy() == 1 if spec.prediction is None else encoded[-1],
-        attributes=encode_attributes(table[spec.sensitive], spec.reference, frequencies),
+        attributes=encode_attributes(table[spec.listed("sensitive")], spec.reference, frequencies),
         labels=labels,
         scores=table[spec.score].to_numpy(float) if spec.score in table else None,
         weights=weights,

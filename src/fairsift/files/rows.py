@@ -83,19 +83,21 @@ def as_labels(column: pd.Series, spec: FileSpec) -> pd.Series:
 
 def group_rules(spec: FileSpec, table: pd.DataFrame, decimal: str | None) -> dict[str, GroupRule]:
     """A rule for every sensitive or banded column. `table` may be only the first rows."""
-    bins = spec.bins or {}
+    bins: Any = spec.bins or {}
     if not isinstance(bins, Mapping):
         edges = as_list(bins)
-        if len(edges) == len(spec.sensitive) and all(isinstance(e, list | tuple | None) for e in edges):
-            bins = dict(zip(spec.sensitive, edges, strict=True))
+        if len(edges) == len(spec.listed("sensitive")) and all(isinstance(e, list | tuple | None) for e in edges):
+            bins = dict(zip(spec.listed("sensitive"), edges, strict=True))
         else:
             owners = [
-                name for name in spec.sensitive if len(spec.sensitive) == 1 or is_continuous(table[name], decimal)
+                name
+                for name in spec.listed("sensitive")
+                if len(spec.listed("sensitive")) == 1 or is_continuous(table[name], decimal)
             ]
             if len(owners) != 1:
                 raise InputError("dataset.bins does not say which column it cuts. Give dataset.bins.<column>=[25,60].")
             bins = {owners[0]: bins}
-    return {name: GroupRule(name, _edges(bins.get(name))) for name in dict.fromkeys([*spec.sensitive, *bins])}
+    return {name: GroupRule(name, _edges(bins.get(name))) for name in dict.fromkeys([*spec.listed("sensitive"), *bins])}
 
 
 def _edges(given: Any) -> tuple[float, ...]:
@@ -117,8 +119,12 @@ def is_continuous(column: pd.Series, decimal: str | None) -> bool:
 
 
 def refuse_continuous(table: pd.DataFrame, rules: Mapping[str, GroupRule], spec: FileSpec) -> None:
-    for name in spec.sensitive:
-        if rules[name] == GroupRule(name) and name not in spec.categorical and is_continuous(table[name], spec.decimal):
+    for name in spec.listed("sensitive"):
+        if (
+            rules[name] == GroupRule(name)
+            and name not in spec.listed("categorical")
+            and is_continuous(table[name], spec.decimal)
+        ):
             raise InputError(
                 f"The sensitive column {name!r} holds {table[name].nunique():,} different numbers. Cut it into "
                 f"bands with dataset.bins, such as 'dataset.bins.{name}=[25,60]'. If the numbers are codes, "

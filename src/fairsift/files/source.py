@@ -19,6 +19,8 @@ UNREADABLE = (OSError, EOFError, UnicodeError, pa.ArrowException, lzma.LZMAError
 
 
 class TableSource(ABC):
+    is_typed = False  # True if the format stores numbers as numbers, so that its text is really text
+
     def __init__(self, path: Path, header: Sequence[object], estimated_rows: int, decimal: str | None) -> None:
         self.path = path
         self.columns, self.twins = column_names(header)
@@ -35,7 +37,7 @@ class TableSource(ABC):
     def frames(self, part: Any, columns: list[str], skipped: Counter[str]) -> Iterator[pd.DataFrame]:
         """One part, a batch at a time, with text as categories. Lines that are no rows are added to `skipped`."""
         for batch in self._checked(part, columns, columns, skipped):
-            yield _to_pandas(batch)
+            yield to_frame(batch)
 
     def read(self, columns: list[str], needed: list[str]) -> tuple[pd.DataFrame, Counter[str]]:
         """All rows, and the lines that were skipped. A `needed` column must not be ambiguous."""
@@ -43,7 +45,12 @@ class TableSource(ABC):
         batches = [batch for part in self.parts() for batch in self._checked(part, columns, needed, skipped)]
         if not any(map(len, batches)):
             raise self.no_rows()
-        return _to_pandas(pa.concat_tables(batches)), skipped
+        return to_frame(pa.concat_tables(batches)), skipped
+
+    def stored_batches(self, needed: list[str], skipped: Counter[str]) -> Iterator[pa.Table]:
+        """Every column of every row, in order and as stored."""
+        for part in self.parts():
+            yield from self._checked(part, self.columns, needed, skipped)
 
     def no_rows(self) -> InputError:
         return InputError(f"{self.path} has a header but no rows. Give a file with data in it.")
@@ -70,7 +77,7 @@ def unreadable(path: Path, error: Exception) -> InputError:
     )
 
 
-def _to_pandas(table: pa.Table) -> pd.DataFrame:
+def to_frame(table: pa.Table) -> pd.DataFrame:
     return table.to_pandas(
         strings_to_categorical=True,
         date_as_object=False,

@@ -1,12 +1,20 @@
 """What the user says about a file: the `dataset.*` keys."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from fairsift.common.text import Label
 from fairsift.errors import InputError
 from fairsift.files.header import find_column
+
+# The command line reads each key by its annotation. From YAML or Python, a label may be a number or a list too.
+Labels = Label | Sequence[Label] | None
+Columns = str | Sequence[str] | None
+
+_ROLES = ("target", "prediction", "baseline", "score", "weight", "count", "time", "key")
+_COLUMN_LISTS = ("sensitive", "features", "drop", "categorical", "controls")
 
 
 def as_list(value: Any) -> list[Any]:
@@ -37,53 +45,83 @@ class ReadOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class FileSpec(ReadOptions):
+    """docs/data.md explains each key."""
+
     path: str | None = None
     name: str | None = None
-    target: str | None = None
-    favorable: Any = None
-    unfavorable: Any = None
-    sensitive: Any = None
-    reference: Any = None
-    drop: Any = None
-    bins: Any = None
-    weight: str | None = None
-    prediction: str | None = None
-    score: str | None = None
-    threshold: Any = None
-    categorical: Any = None
-    keep_sensitive: bool = False
+    join: str | None = None
+    key: str | None = None
     max_rows: int = 1_000_000
+
+    # The true outcome.
+    target: str | None = None
+    favorable: Label | None = None
+    unfavorable: Labels = None
+    at_least: float | None = None
+    at_most: float | None = None
+
+    # The decisions.
+    prediction: str | None = None
+    baseline: str | None = None
+    score: str | None = None
+    threshold: float | None = None
+    top: int | str | None = None
+    lower_is_favorable: bool | None = None
+
+    # The groups.
+    sensitive: Columns = None
+    reference: Labels = None
+    unknown: Labels | Mapping[str, Sequence[Label]] = None
+    rename: Mapping[str, Mapping[str, Label]] | None = None
+    bins: Mapping[str, Sequence[float]] | Sequence[float] | None = None
+
+    # The other columns.
+    weight: str | None = None
+    count: str | None = None
+    features: Columns = None
+    drop: Columns = None
+    categorical: Columns = None
+    keep_sensitive: bool = False
+    controls: Columns = None
+    time: str | None = None
+    every: str | None = None
 
     def require(self, **hints: str) -> None:
         for key, hint in hints.items():
             if getattr(self, key) in (None, "", []):
                 raise InputError(f"dataset.{key} is not set. Set it to {hint}.")
 
+    def listed(self, key: str) -> list[str]:
+        """The columns that a key names."""
+        return [str(name) for name in as_list(getattr(self, key))]
+
     @property
     def roles(self) -> dict[str, str]:
         """The columns that have a part of their own, and that part."""
-        named = {role: getattr(self, role) for role in ("target", "prediction", "score", "weight")}
-        return {str(column): role for role, column in named.items() if column is not None}
+        return {column: role for role in _ROLES for column in self.listed(role)}
 
     @property
     def needed(self) -> list[str]:
-        return [*self.roles, *map(str, as_list(self.sensitive))]
+        """The columns that an audit reads."""
+        return list(dict.fromkeys([*self.roles, *self.listed("sensitive"), *self.listed("controls")]))
 
     def spelled_as(self, columns: list[str]) -> "FileSpec":
         """The same, with every column named exactly as the file names it."""
-        found: dict[str, Any] = {}
-        for key in ("target", "prediction", "score", "weight"):
-            if (name := getattr(self, key)) is not None:
-                found[key] = find_column(name, columns, f"dataset.{key}")
-        used = list(found.values())
-        for key in ("sensitive", "drop", "categorical"):
-            found[key] = [find_column(name, columns, f"dataset.{key}") for name in as_list(getattr(self, key))]
-        used += found["sensitive"]
-        if repeated := [name for name in used if used.count(name) > 1]:
-            raise InputError(
-                f"The column {repeated[0]!r} is named twice among the target, prediction, score, weight "
-                "and sensitive columns. Give each its own column."
-            )
-        if isinstance(self.bins, Mapping):
-            found["bins"] = {find_column(name, columns, "dataset.bins"): e for name, e in self.bins.items()}
-        return replace(self, **found)
+        spelled: dict[str, Any] = {}
+        for key in (*_ROLES, *_COLUMN_LISTS):
+            names = [find_column(name, columns, f"dataset.{key}") for name in self.listed(key)]
+            spelled[key] = names if key in _COLUMN_LISTS else next(iter(names), None)
+        for key in ("bins", "rename", "unknown", "reference"):
+            if isinstance(by_column := getattr(self, key), Mapping):
+                spelled[key] = {find_column(name, columns, f"dataset.{key}"): v for name, v in by_column.items()}
+        spec = replace(self, **spelled)
+        key_of: dict[str, str] = {}
+        for key in (*_ROLES, "sensitive", "controls"):
+            for name in spec.listed(key):
+                if name in key_of:
+                    raise InputError(
+                        f"The column {name!r} is named twice, in dataset.{key_of[name]} and dataset.{key}. "
+                        "Give each its own column."
+                    )
+                key_of[name] = key
+        return spec

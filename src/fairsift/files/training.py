@@ -24,7 +24,7 @@ def load_file(spec: FileSpec) -> Dataset:
     source = open_table(spec.path, spec.needed, spec)
     spec = spec.spelled_as(source.columns)
     target = str(spec.target)
-    references = match_references(spec.sensitive, spec.reference)
+    references = match_references(spec.listed("sensitive"), spec.reference)
     table, skipped = source.read(source.columns, spec.needed)
 
     rows = RowFilter(len(table), skipped)
@@ -42,7 +42,7 @@ def load_file(spec: FileSpec) -> Dataset:
     if features.columns.empty:
         reasons = "; ".join(f"{name} ({reason})" for name, reason in left_out.items())
         raise InputError(f"No column is left to learn from. Left out: {reasons}. Add feature columns.")
-    columns = {target: labels} | {name: table[name] for name in spec.sensitive} | dict(features.items())
+    columns = {target: labels} | {name: table[name] for name in spec.listed("sensitive")} | dict(features.items())
     columns |= {name: require_numbers(table[name], source.decimal) for name, rule in rules.items() if rule.edges}
     weights = None if spec.weight is None else require_numbers(table[spec.weight], source.decimal)
     return build_dataset(
@@ -50,9 +50,13 @@ def load_file(spec: FileSpec) -> Dataset:
         pd.DataFrame(columns),
         target=target,
         favorable=spec.favorable,
-        sensitive={rules[name]: reference for name, reference in zip(spec.sensitive, references, strict=True)},
+        sensitive={
+            rules[name]: reference for name, reference in zip(spec.listed("sensitive"), references, strict=True)
+        },
         features=list(features),
         preparation=Preparation(rows.rows_read, rows.dropped, left_out, giveaway_warnings(features, y)),
         weights=as_weights(weights, f"The weight column {spec.weight!r}"),
-        scan_rules=tuple(rule for name, rule in rules.items() if name in features and name not in spec.sensitive),
+        scan_rules=tuple(
+            rule for name, rule in rules.items() if name in features and name not in spec.listed("sensitive")
+        ),
     )
