@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fairsift.common.arrays import Bools, Floats, Ints
-from fairsift.data.groups import Attribute, encode_attribute, require_two_groups
+from fairsift.data.groups import Attribute, require_two_groups
 from fairsift.data.labels import Labels, encode_labels
 from fairsift.data.rules import GroupRule
 from fairsift.errors import amount
@@ -52,6 +52,12 @@ class Dataset:
     scan_rules: tuple[GroupRule, ...] = ()  # further attributes that the bias scan should try
     given_input: Any = None  # the features just as a library user gave them, which is how their model must get them
     meaning: str | None = None  # the favourable outcome in words, where its label does not say
+    hidden: tuple[str, ...] = ()  # columns of `X` that identify people. Only the model sees them; `table` lacks them
+    reading: dict[str, Any] = field(default_factory=dict)  # the `decimal` and `dayfirst` that a file was read with
+    baseline: Bools | None = None  # another model's decisions
+    controls: pd.DataFrame | None = None
+    time: pd.Series | None = None
+    every: str | None = None
 
     @property
     def features(self) -> pd.DataFrame:
@@ -80,21 +86,30 @@ class Dataset:
         return replace(
             self,
             table=self.table.iloc[rows].reset_index(drop=True),
-            given_input=None if self.given_input is None else self.given_input[rows],
+            given_input=None if self.given_input is None else _take(self.given_input, rows),
             y=self.y[rows],
             row_numbers=self.row_numbers[rows],
             attributes=tuple(attribute.take(rows) for attribute in self.attributes),
             weights=None if self.weights is None else self.weights[rows],
+            baseline=None if self.baseline is None else self.baseline[rows],
+            controls=None if self.controls is None else self.controls.iloc[rows].reset_index(drop=True),
+            time=None if self.time is None else self.time.iloc[rows].reset_index(drop=True),
         )
 
     def fingerprint(self) -> str:
         """A hash of everything that a result depends on. It reveals no row."""
         digest = hashlib.sha256(repr((self.feature_names, self.references, self.target)).encode())
-        digest.update(pd.util.hash_pandas_object(self.table, index=False).to_numpy().tobytes())
-        for array in (self.y, self.weights, *(attribute.codes for attribute in self.attributes)):
+        for table in (self.table, self.controls, self.time):
+            if table is not None:
+                digest.update(pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes())
+        for array in (self.y, self.weights, self.baseline, *(attribute.codes for attribute in self.attributes)):
             if array is not None:
                 digest.update(np.asarray(array, dtype="<f8").tobytes())
         return digest.hexdigest()[:16]
+
+
+def _take(X: Any, rows: Ints) -> Any:
+    return X.iloc[rows].reset_index(drop=True) if isinstance(X, pd.DataFrame) else X[rows]
 
 
 def build_dataset(
@@ -106,13 +121,15 @@ def build_dataset(
     sensitive: Mapping[GroupRule, Any],
     features: list[str],
     preparation: Preparation,
-    weights: Floats | None = None,
-    scan_rules: tuple[GroupRule, ...] = (),
+    **others: Any,
 ) -> Dataset:
-    """Encode a clean table. `sensitive` maps each rule to its reference group, or to None."""
+    """Encode a clean table. `sensitive` maps each rule to its reference group, or to None.
+
+    `others` are further fields of the `Dataset`.
+    """
     row_numbers, table = table.index.to_numpy() + 1, table.reset_index(drop=True)
     (y,), labels = encode_labels({repr(target): table[target]}, favorable, "dataset.favorable")
-    attributes = tuple(encode_attribute(rule.column, rule.apply(table), ref) for rule, ref in sensitive.items())
+    attributes = tuple(rule.encode(table, reference) for rule, reference in sensitive.items())
     require_two_groups(attributes)
     columns = list(dict.fromkeys([*features, *(rule.column for rule in sensitive)]))
     return Dataset(
@@ -126,6 +143,5 @@ def build_dataset(
         attributes,
         preparation,
         row_numbers,
-        weights,
-        scan_rules,
+        **others,
     )

@@ -75,4 +75,5 @@ def load_demo() -> Dataset:
         sensitive=sensitive,
         features=[name for name in table if name not in {*left_out, "decision"}],
         preparation=Preparation(len(table), left_out_columns=left_out, warnings=(warning,)),
+        meaning="the loan is approved",
     )

@@ -1,7 +1,7 @@
 """Sensitive attributes as integer codes, with their reference groups and intersections."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 
 from fairsift.common.arrays import Ints
 from fairsift.common.limits import MAX_ATTRIBUTES, MAX_GROUPS, MAX_INTERSECTIONS
+from fairsift.data.identifiers import holds_contact_details
 from fairsift.data.labels import label_key
 from fairsift.data.values import as_column, as_table, check_aligned, factorize, spelling
 from fairsift.errors import InputError, suggestion
@@ -125,13 +126,18 @@ def encode_attribute(
     name: str, values: Any, reference: Any = None, frequencies: Ints | None = None, unknown: Any = None
 ) -> Attribute:
     """Encode one column. The result does not depend on the order of the rows."""
-    codes, found = factorize(values, frequencies)
-    if len(found) > MAX_GROUPS:
+    codes, distinct = factorize(values, frequencies)
+    if len(distinct) > MAX_GROUPS:
         raise InputError(
-            f"The sensitive attribute {name!r} has {len(found):,} different values; the limit is "
+            f"The sensitive attribute {name!r} has {len(distinct):,} different values; the limit is "
             f"{MAX_GROUPS:,}. Merge them into groups, or cut numbers into bands with dataset.bins."
         )
-    names = [spelling(value) for value in found]
+    if holds_contact_details(distinct):
+        raise InputError(
+            f"The sensitive attribute {name!r} holds contact or account details, which a report would show. "
+            "Give a column of groups, such as sex or age."
+        )
+    names = [spelling(value) for value in distinct]
     if codes.min() < 0:
         names.append(MISSING)  # last, where the code -1 points
     groups = tuple(sorted(set(names), key=_natural_order))
@@ -140,8 +146,7 @@ def encode_attribute(
     keys = [label_key(group) for group in groups]
     if not pd.api.types.is_list_like(unknown):
         unknown = [] if unknown is None else [unknown]
-    listed = {label_key(value) for value in unknown}
-    not_known = tuple(code for code, key in enumerate(keys) if key in listed or _NOT_KNOWN.fullmatch(_as_words(key)))
+    not_known = tuple(code for code, group in enumerate(groups) if is_unknown(group, unknown))
     if reference is None:
         return Attribute(name, groups, codes, _largest(len(groups), not_known, codes, frequencies), False, not_known)
     if label_key(reference) not in keys:
@@ -150,6 +155,13 @@ def encode_attribute(
         )
     chosen = keys.index(label_key(reference))  # which the user thereby calls a real group
     return Attribute(name, groups, codes, chosen, True, tuple(code for code in not_known if code != chosen))
+
+
+def is_unknown(value: object, listed: Iterable[object] = ()) -> bool:
+    """Whether a value means "group not known": in plain words, or since the user listed it."""
+    key = label_key(value)
+    words = re.sub(r"(?<=\w)[_-](?=\w)", " ", key)
+    return key in map(label_key, listed) or _NOT_KNOWN.fullmatch(words) is not None
 
 
 def intersect(attributes: Sequence[Attribute], frequencies: Ints | None = None) -> Attribute:
@@ -205,10 +217,6 @@ def _is_list_of_series(values: object) -> bool:
 def _quoted(group: str) -> str:
     # Keeps ("a & b", "c") and ("a", "b & c") apart.
     return f'"{group}"' if JOINER in group else group
-
-
-def _as_words(key: str) -> str:
-    return re.sub(r"(?<=\w)[_-](?=\w)", " ", key)
 
 
 def _largest(n_groups: int, unknown: Sequence[int], codes: Ints, frequencies: Ints | None) -> int:

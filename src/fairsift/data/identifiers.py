@@ -1,14 +1,14 @@
 """Which columns identify people. No value of such a column may reach a report, a store or a saved model."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
 
 _FEW_VALUES = 10  # a column with no more is a category, whatever its name
 _MANY_VALUES = 20
-_MOST_TEXTS_MATCHED = 2_000
+_MOST_TEXTS_MATCHED, _LONGEST_TEXT = 1_000, 500
 
 _PERSON = (
     "(person|client|cust|customer|applicant|application|candidate|employee|staff|patient|student|member|user"
@@ -28,15 +28,15 @@ _ANY_ID = re.compile(r"\b(id|uuid|guid)\b")
 _ROW_NUMBER = re.compile(r"\b(key|no|nr|number|index|row)\b|^(column|unnamed) \d")
 
 _CONTACT_DETAILS = (
-    r"[^\s@]+@[^\s@]+\.[A-Za-z]{2,}"  # e-mail
+    r"[^\s@]@[^\s@]+\.[A-Za-z]{2,}"  # e-mail
     r"|^\d{3}-\d{2}-\d{4}$"  # social security
     r"|^\+\d[\d ()./-]{8,}\d$|^\(?\d{3}\)?[ .-]\d{3}[.-]\d{4}$|^\(\d{2,5}\) ?[\d -]{6,}$|^0\d{2,4}[ /-]?\d{3,4} ?\d{4}$"
     r"|^[A-Z]{2}\d{2}(?: ?[A-Z\d]{4}){3,7}(?: ?[A-Z\d]{1,3})?$|^\d{4}(?:[ -]\d{4}){3}$"  # bank account, card
 )
 _NAME_OR_SERIAL = (
-    r"^\p{Lu}[\p{L}'.-]+,?(?: \p{Lu}[\p{L}'.-]*){1,3}$"  # Ada Lovelace
-    r"|^\p{L}+[ _#-]?\d{3,}$|^[\da-fA-F-]{16,}$"  # C-00123, or a hash
-    r"|^\d+\p{L}? \p{Lu}\p{L}+ \p{L}+|^\d{1,3}(?:\.\d{1,3}){3}$"  # a street address, or a network's
+    r"^[^\W\da-z][\w'.-]+,?(?: [^\W\da-z][\w'.-]*){1,3}$"  # a given and a family name
+    r"|^[A-Za-z]+[ _#-]?\d{3,}$|^[\da-fA-F-]{16,}$"  # C-00123, or a hash
+    r"|^\d+[A-Za-z]? [A-Z]\w+ \w+|^\d{1,3}(?:\.\d{1,3}){3}$"  # a street address, or a network's
 )
 
 
@@ -59,7 +59,7 @@ def identifying_columns(table: pd.DataFrame, keep: Collection[str] = ()) -> dict
     return {name: reason for name, reason in reasons.items() if reason}
 
 
-def holds_contact_details(values: pd.Index) -> bool:
+def holds_contact_details(values: Sequence[object] | pd.Index) -> bool:
     """Whether these distinct values are, or often contain, e-mail addresses, phone or account numbers."""
     return _share_matching(values, _CONTACT_DETAILS) >= 0.1
 
@@ -109,9 +109,6 @@ def _mostly_rare(sizes: np.ndarray, fewest: int) -> bool:
     return bool(sizes[sizes < fewest].sum() > sizes.sum() / 2)
 
 
-def _share_matching(values: pd.Index, pattern: str) -> float:
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    texts = pa.array([str(value).strip() for value in values[:_MOST_TEXTS_MATCHED]], pa.string())
-    return pc.mean(pc.match_substring_regex(texts, pattern)).as_py() or 0.0
+def _share_matching(values: Sequence[object] | pd.Index, pattern: str) -> float:
+    texts = [str(value).strip()[:_LONGEST_TEXT] for value in values[:_MOST_TEXTS_MATCHED]]
+    return sum(re.search(pattern, text) is not None for text in texts) / max(1, len(texts))

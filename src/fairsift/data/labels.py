@@ -39,31 +39,38 @@ def encode_labels(
     The keys of `columns`, and `argument`, are what error messages call them. `remedy` is for too many labels.
     """
     factorized = [_factorize_labels(values, name) for name, values in columns.items()]
-    found: dict[str, Any] = {}
+    distinct: dict[str, Any] = {}
     for _, values in factorized:
         for value in values:
-            found.setdefault(label_key(value), value)
+            distinct.setdefault(label_key(value), value)
     names = " and ".join(columns)
-    if len(found) > 2:
+    if len(distinct) > 2:
         held = "; ".join(
             f"{name} holds {listing(values)}" for name, (_, values) in zip(columns, factorized, strict=True)
         )
         raise InputError(f"There must be two labels at most, but {held}. {remedy}")
-    is_binary = found.keys() <= {"0", "1"}
+    is_binary = distinct.keys() <= {"0", "1"}
     if favorable is None and not is_binary:
-        raise InputError(f"The values of {names} are {listing(found.values())}. Set {argument} to the favourable one.")
+        raise InputError(
+            f"The values of {names} are {listing(distinct.values())}. Set {argument} to the favourable one."
+        )
     wanted = "1" if favorable is None else label_key(favorable)
     if is_binary:
-        kind = bool if isinstance(next(iter(found.values())), bool) else int
-        found = {"0": kind(0), "1": kind(1)} | found
-    if wanted not in found:
+        kind = bool if isinstance(next(iter(distinct.values())), bool) else int
+        distinct = {"0": kind(0), "1": kind(1)} | distinct
+    if wanted not in distinct and len(distinct) == 1:
         raise InputError(
-            f"{argument} is {str(favorable)!r}, but the values of {names} are {listing(found.values())}. "
+            f"{argument} is {str(favorable)!r}, but the only value of {names} is {listing(distinct.values())}. "
+            f"If really no one was favoured, confirm it by giving true and false, as in y == {favorable!r}."
+        )
+    if wanted not in distinct:
+        raise InputError(
+            f"{argument} is {str(favorable)!r}, but the values of {names} are {listing(distinct.values())}. "
             f"Set it to the favourable one{' (in YAML, yes and no need quotes)' * isinstance(favorable, bool)}."
         )
     encoded = [np.array([label_key(value) == wanted for value in values])[codes] for codes, values in factorized]
-    other = next((value for key, value in found.items() if key != wanted), None)
-    return encoded, Labels(found[wanted], other)
+    other = next((value for key, value in distinct.items() if key != wanted), None)
+    return encoded, Labels(distinct[wanted], other)
 
 
 def _factorize_labels(values: Any, name: str) -> tuple[np.ndarray, list[Any]]:
@@ -73,7 +80,7 @@ def _factorize_labels(values: Any, name: str) -> tuple[np.ndarray, list[Any]]:
         low, high = array.min().item(), array.max().item()
         if high - low <= 1:  # the usual 0/1 labels need no hashing
             return (array != low).view(np.uint8), [low, high][: 1 + high - low]
-    codes, found = factorize(column)
+    codes, distinct = factorize(column)
     if missing := int((codes < 0).sum()):
         raise InputError(f"{name} has no value in {amount(missing, 'row')}. Fill them in, or leave those rows out.")
-    return codes, found
+    return codes, distinct

@@ -25,6 +25,11 @@ class Outcomes:
     # In a tally, an entry stands for several rows: their number, and their summed squared weights.
     frequencies: Ints | None = None
     squares: Floats | None = None
+    is_cut_at_median: bool = False  # no decisions were given, so `y_pred` is a score better than the median
+    baseline: Bools | None = None  # another model's decisions
+    controls: pd.DataFrame | None = None  # typed as features are
+    time: pd.Series | None = None  # dates, numbers or text; may be missing
+    pending: "Outcomes | None" = None  # with `time`: the rows that have a decision, but no true outcome yet
 
 
 def encode_outcomes(
@@ -43,7 +48,9 @@ def encode_outcomes(
 ) -> Outcomes:
     """Check and encode the arguments of `fairsift.audit`."""
     given = {"y_true": y_true, "y_pred": y_pred, "sample_weight": sample_weight, "counts": counts, "y_score": y_score}
-    columns = {name: as_column(value, name) for name, value in given.items() if value is not None or name == "y_pred"}
+    columns = {name: as_column(value, name) for name, value in given.items() if value is not None}
+    if y_pred is None and y_score is None:
+        raise InputError("y_pred is None. Give the decisions, or give scores as y_score.")
     sensitive = sensitive_columns(sensitive_features, **columns, X=X)
     weights, frequencies, squares = as_weights(sample_weight), as_counts(counts), None
     if frequencies is not None:
@@ -53,13 +60,16 @@ def encode_outcomes(
         frequencies = frequencies[kept]
         if weights is not None:
             weights, squares = weights[kept] * frequencies, weights[kept] ** 2 * frequencies
-    encoded, labels = encode_labels({n: columns[n] for n in ("y_true", "y_pred") if n in columns}, pos_label)
+    labelled = {name: columns[name] for name in ("y_true", "y_pred") if name in columns}
+    encoded, labels = encode_labels(labelled, pos_label) if labelled else ([], Labels("selected", None))
     scores = None
     if y_score is not None:
         scores = pd.to_numeric(pd.Series(columns["y_score"]), errors="coerce").to_numpy(float, na_value=np.nan)
         if missing := int(np.isnan(scores).sum()):
             raise InputError(f"y_score is not a number in {missing:,} rows. Give every row a score.")
         scores = -scores if lower_is_favorable else scores
+        if y_pred is None:
+            encoded.append(scores > median_score(scores, frequencies if weights is None else weights))
     return Outcomes(
         y_true=None if y_true is None else encoded[0],
         y_pred=encoded[-1],
@@ -70,7 +80,16 @@ def encode_outcomes(
         weights=weights,
         frequencies=frequencies,
         squares=squares,
+        is_cut_at_median=y_pred is None,
     )
+
+
+def median_score(scores: Floats, weights: Floats | Ints | None = None) -> float:
+    """With weights too, it lies midway between the lower and the upper median."""
+    if weights is None:
+        return float(np.median(scores))
+    lower, upper = (sign * np.quantile(sign * scores, 0.5, weights=weights, method="inverted_cdf") for sign in (1, -1))
+    return float(lower + upper) / 2
 
 
 def as_counts(counts: Any, argument: str = "counts") -> Ints | None:

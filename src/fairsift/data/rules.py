@@ -6,6 +6,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from fairsift.data.groups import Attribute, encode_attribute, is_unknown
+from fairsift.data.labels import label_key
 from fairsift.data.values import factorize, spelling, value_key
 from fairsift.errors import InputError
 
@@ -19,6 +21,8 @@ class GroupRule:
     column: str
     edges: tuple[float, ...] = ()  # cut numbers into bands; an edge belongs to the band above it
     against_rest: str | None = None  # keep this value, and merge all the others
+    renamed: tuple[tuple[str, str], ...] = ()  # a spelling, and the group that it stands for
+    unknown: tuple[str, ...] = ()  # values that name no group. They fall into no band
 
     @property
     def bands(self) -> list[str]:
@@ -29,7 +33,15 @@ class GroupRule:
     def apply(self, table: pd.DataFrame) -> pd.Series:
         """Each row's group. Missing values stay missing."""
         values = table[self.column]
+        if self.renamed:
+            codes, spellings = factorize(values)
+            new_name = {label_key(old): new for old, new in self.renamed}
+            names = [spelling(new_name.get(label_key(value), value)) for value in spellings]
+            groups = list(dict.fromkeys(names))
+            position = {group: code for code, group in enumerate(groups)}
+            values = _named(np.array([*map(position.get, names), -1])[codes], groups, values)
         if self.edges:
+            values = self.without_unknown(values)
             numbers = pd.to_numeric(values, errors="coerce")
             if (unreadable := values[numbers.isna() & values.notna()]).size:
                 raise InputError(
@@ -39,10 +51,21 @@ class GroupRule:
             codes = np.searchsorted(self.edges, numbers.to_numpy(float, na_value=np.nan), side="right")
             return _named(np.where(numbers.isna(), -1, codes), self.bands, values)
         if self.against_rest is not None:
-            codes, found = factorize(values)
-            is_rest = [int(value_key(value) != value_key(self.against_rest)) for value in found]
+            codes, spellings = factorize(values)
+            is_rest = [int(value_key(value) != value_key(self.against_rest)) for value in spellings]
             return _named(np.array([*is_rest, -1])[codes], [self.against_rest, REST], values)
         return values
+
+    def without_unknown(self, values: pd.Series) -> pd.Series:
+        """The same, with the values that mean "not known" missing."""
+        if values.dtype.kind in "iuf":
+            return values.mask(values.isin(pd.to_numeric(list(self.unknown), errors="coerce")))
+        return values.mask(
+            values.isin([value for value in values.dropna().unique() if is_unknown(value, self.unknown)])
+        )
+
+    def encode(self, table: pd.DataFrame, reference: object = None) -> Attribute:
+        return encode_attribute(self.column, self.apply(table), reference, unknown=self.unknown)
 
 
 def _named(codes: np.ndarray, names: list[str], like: pd.Series) -> pd.Series:

@@ -45,6 +45,7 @@ def _adult(train: Path, test: Path) -> Dataset:
         sensitive={GroupRule("race"): "White"},
         features=_all_but(table, "income", "fnlwgt"),
         preparation=Preparation(len(table), left_out_columns={"fnlwgt": "a census sampling weight"}),
+        meaning="an income over $50,000",
     )
 
 
@@ -58,6 +59,7 @@ def _bank(path: Path) -> Dataset:
         sensitive={GroupRule("age", edges=(25, 60)): "25 to under 60"},
         features=_all_but(table, "y"),
         preparation=Preparation(len(table)),
+        meaning="the client subscribes to a term deposit",
     )
 
 
@@ -82,6 +84,7 @@ def _compas(path: Path) -> Dataset:
             dropped_rows={reason: int((~kept).sum())},
             left_out_columns={"all other columns": "they name people or give the outcome away"},
         ),
+        meaning="no new offence within two years",
     )
 
 
@@ -96,6 +99,7 @@ def _german(path: Path) -> Dataset:
         sensitive={GroupRule("sex"): "male"},
         features=_all_but(table, "credit"),
         preparation=Preparation(len(table)),
+        meaning="a good credit risk",
     )
 
 
@@ -114,6 +118,7 @@ def _students(path: Path) -> Dataset:
         },
         features=_all_but(table, "Target"),
         preparation=Preparation(len(table), {"still enrolled, so no outcome yet": int(enrolled.sum())}),
+        meaning="the student graduates",
         scan_rules=(
             GroupRule("Age at enrollment", edges=(21, 30, 45, 60)),
             GroupRule("Admission grade", edges=(114, 133, 152, 171)),

@@ -115,9 +115,8 @@ class _Essentials:
         for name in spec.listed("sensitive"):
             if self.rules[name].edges:
                 columns[name] = self.rules[name].apply(require_numbers(table[name], self.decimal).to_frame())
-        for name in (spec.score, spec.weight):
-            if name is not None:
-                columns[name] = require_numbers(table[name], self.decimal)
+        for name in (*spec.listed("score"), *spec.listed("weight")):
+            columns[name] = require_numbers(table[name], self.decimal)
         if spec.threshold is not None:
             scores = columns[str(spec.score)].to_numpy()
             # NumPy compares in the scores' own precision, so a float32 0.7 meets a threshold of 0.7.
