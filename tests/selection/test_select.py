@@ -50,7 +50,7 @@ def test_robust_joins_opposites_and_rests_on_lower_bounds():
 
 def test_the_correlation_and_its_error_follow_from_the_reported_counts():
     names = ["statistical_parity_difference", "equal_opportunity_difference"]
-    chosen = select(reference="a", metrics=names, threshold=0.01, stopping="fixed", max_models=12)
+    chosen = select(reference="a", metrics=names, threshold=0.01, redraw=False, stopping="fixed", max_models=12)
     counts = chosen.sampled_counts.set_index(["group", "model"])
     rates = pd.DataFrame(
         {"selected": counts.eval("(tp + fp) / (tp + fp + fn + tn)"), "tpr": counts.eval("tp / (tp + fn)")}
@@ -71,7 +71,7 @@ def test_one_seed_fixes_the_result_whatever_the_workers():
 
 def test_the_mad_rule_stops_at_the_first_step_that_meets_it():
     chosen = select(method="proposed", max_mad=0.5, min_metrics=16, mad_scale="range", max_models=20)
-    assert (chosen.n_models, chosen.stop_reason) == (4, "16 metrics had a MAD below 0.5")
+    assert (chosen.n_models, chosen.stop_reason) == (4, "16 metrics typically varied by less than 0.5")
     assert "cap of 9" in select(method="proposed", max_mad=1e-6, max_models=9).stop_reason
 
 
@@ -100,8 +100,8 @@ def test_failed_and_one_class_models_are_counted():
     assert 0 < chosen.n_failed == 30 - chosen.sampled_counts["model"].nunique()
     assert "RuntimeError: no luck" in chosen.notes[0]
     # With a third group, the differences in base rate alone would make some metrics vary.
-    constant = select(DummyClassifier(strategy="constant", constant=1), applicants(), max_models=12)
-    assert constant.n_one_class == constant.n_models == 12
+    constant = select(DummyClassifier(strategy="constant", constant=1), applicants(), redraw=False)
+    assert constant.n_one_class == constant.n_models == 10
     assert len(constant.representatives) == len(constant.flagged) == 16
     assert set(constant.flagged.values()) == {"constant", "never defined"}
 

@@ -11,6 +11,7 @@ from fairsift.common.arrays import Floats
 from fairsift.metrics.rates import divide
 
 _PAIRS_AT_ONCE = 8_000  # few enough to stay in the processor's cache
+MARGIN = 1.28  # standard errors below the estimate: a one-sided 90% bound
 
 
 class Measure(ABC):
@@ -23,6 +24,10 @@ class Measure(ABC):
     @abstractmethod
     def from_sums(self, sums: Floats) -> Floats:
         """The correlations, from sums shaped (..., sum, metric, metric)."""
+
+    def of_differences(self, differences: Floats) -> Floats:
+        """The correlations, from the differences within random pairs of observations, shaped (pair, metric)."""
+        return self.from_sums(self.sums(differences[None].astype(float))[0])
 
 
 @dataclass(frozen=True)
@@ -55,10 +60,15 @@ class Kendall(Measure):
         # A pair of observations is met in both orders: once by each of their models, or twice by one.
         return with_all.sum(axis=0) / 2, with_all - self._over_pairs(values, values) / 2
 
-    @staticmethod
-    def _over_pairs(ones: Floats, others: Floats) -> Floats:
+    def of_differences(self, differences: Floats) -> Floats:
+        return self.from_sums(self._agreement(differences[None])[0])
+
+    def _over_pairs(self, ones: Floats, others: Floats) -> Floats:
         """For each model, the agreement and the untied pairs between its observations and the others."""
-        differences = (ones[:, :, None] - others[:, None]).reshape(len(ones), -1, ones.shape[-1])
+        return self._agreement((ones[:, :, None] - others[:, None]).reshape(len(ones), -1, ones.shape[-1]))
+
+    @staticmethod
+    def _agreement(differences: Floats) -> Floats:
         signs = np.subtract(differences > 0, differences < 0, dtype=np.float32)
         defined = (differences == differences).astype(np.float32)
         return np.stack([signs.mT @ signs, np.abs(signs).mT @ defined], axis=1).astype(float)
@@ -74,14 +84,35 @@ _ERROR_FLOOR = 0.25  # over the root of the observations: a few models can agree
 _SPLIT_WEIGHT = 0.7
 
 
-class Correlations:
+class Correlations(ABC):
     """Matrices over the metrics, NaN where one of the two is constant or they are never both defined."""
 
+    def __init__(self, signed: Floats, absolute: bool, margin: float) -> None:
+        self.signed, self._margin = signed, margin
+        self.strength = np.abs(signed) if absolute else signed  # what the threshold applies to
+
+    @property
+    @abstractmethod
+    def error(self) -> Floats:
+        """The standard error of each correlation."""
+
+    @property
+    @abstractmethod
+    def split_error(self) -> Floats:
+        """The standard error that is due to the test rows, or NaN if it is not measured apart."""
+
+    @property
+    def lower_bound(self) -> Floats:
+        return self.strength - self._margin * self.error
+
+
+class SampledCorrelations(Correlations):
+    """Over the sampled models' own counts, with errors by the jackknife."""
+
     def __init__(self, observations: Observations, measure: Measure, absolute: bool, margin: float) -> None:
-        self._observations, self._measure, self._margin = observations, measure, margin
+        self._observations, self._measure = observations, measure
         self._sums, self._sums_by_model = measure.sums(observations.values)
-        self.signed = measure.from_sums(self._sums)
-        self.strength = np.abs(self.signed) if absolute else self.signed  # what the threshold applies to
+        super().__init__(measure.from_sums(self._sums), absolute, margin)
 
     @cached_property
     def model_error(self) -> Floats:
@@ -104,10 +135,6 @@ class Correlations:
         if len(set(references)) < len(references):
             return self.model_error
         return np.hypot(self.model_error, _SPLIT_WEIGHT * np.nan_to_num(self.split_error))
-
-    @property
-    def lower_bound(self) -> Floats:
-        return self.strength - self._margin * self.error
 
 
 def _jackknife_error(replicates: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """The exact search for the fewest representatives. A bundle is a set of metrics that must stay together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations, islice, product
 
 import numpy as np
@@ -81,7 +81,7 @@ class _Search:
                 free = free - {leader}  # every set that holds it has now been met
 
 
-def _assign(gain: Floats, forbidden: list[Ints]) -> Ints | None:
+def _assign(gain: Floats, forbidden: Sequence[Ints]) -> Ints | None:
     """Each bundle's best row of `gain`, or None if an incompatible set cannot be parted."""
     owners = gain.argmax(axis=0)
 

@@ -1,36 +1,45 @@
-"""Clusters from one model's counts. Plausible redraws of the counts stand in for other models."""
+"""Clusters from one model's counts. Redraws of the counts stand in for other models."""
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from fairsift.clustering.correlation import Correlations, Kendall
-from fairsift.clustering.grouping import Goal, smallest_cover
-from fairsift.clustering.observations import Layout, Observations, SampledModel
+from fairsift.clustering.correlation import MARGIN, Kendall
+from fairsift.clustering.grouping import COHESION, THRESHOLD, Goal, named_clusters, smallest_cover
+from fairsift.clustering.observations import Observations, SampledModel, lay_out
+from fairsift.clustering.redraws import RedrawnCorrelations
 from fairsift.common.arrays import Counts, Ints
-from fairsift.common.limits import MAX_OBSERVED_GROUPS
-from fairsift.common.seeds import stream
 from fairsift.metrics import Metric
-from fairsift.metrics.intervals import draw_counts
 
 
 def clusters_from_counts(
     counts: Counts, squares: Counts, comparisons: Ints, metrics: Sequence[Metric], seed: int
 ) -> dict[str, list[str]]:
-    """Each representative, with the other metrics that it stands for. The largest cluster is first."""
-    names = tuple(metric.name for metric in metrics)
+    """Cluster the metrics with no training, as `method="counts"` does.
+
+    Args:
+        counts: Every group's confusion counts, shaped (group, 4).
+        squares: Each cell's summed squared weights. Without weights, the counts again.
+        comparisons: The positions of a group and of its reference, shaped (comparison, 2).
+        metrics: The metrics to cluster.
+        seed: It fixes the redraws.
+
+    Returns:
+        Each representative, with the other metrics that it stands for. The largest cluster is first.
+
+    Example:
+        >>> from fairsift.metrics import resolve_metrics
+        >>> counts = np.array([[80, 20, 20, 80], [60, 10, 40, 90]])
+        >>> metrics = resolve_metrics(["statistical_parity_difference", "disparate_impact"])
+        >>> clusters_from_counts(counts, counts, np.array([[1, 0]]), metrics, seed=0)
+        {'statistical_parity_difference': ['disparate_impact']}
+    """
     if not len(comparisons):
-        return {name: [] for name in names}
-    largest = comparisons[np.argsort(-counts[comparisons[:, 0]].sum(axis=1), kind="stable")[:MAX_OBSERVED_GROUPS]]
-    kept, positions = np.unique(largest, return_inverse=True)
-    draws = draw_counts(counts[kept], squares[kept], max(4, 200 // len(largest)), stream(seed, "redraws"))
-    models = tuple(SampledModel(draw[None]) for draw in draws.swapaxes(0, 1))
-    observations = Observations(models, Layout((), positions.reshape(-1, 2), 0), tuple(metrics))
-    correlations = Correlations(observations, Kendall(), True, 1.0)
-    correlations.error = np.full(correlations.signed.shape, 0.08)
-    owners = smallest_cover(correlations, Goal(names, 0.5, (), seed, 0.6))
-    clusters = {
-        names[owner]: [names[member] for member in np.flatnonzero(owners == owner) if member != owner]
-        for owner in np.unique(owners)
-    }
-    return dict(sorted(clusters.items(), key=lambda cluster: -len(cluster[1])))
+        return {metric.name: [] for metric in metrics}
+    observations = observe_counts(counts, squares, comparisons, metrics)
+    correlations = RedrawnCorrelations(observations, Kendall(), True, MARGIN, seed)
+    goal = Goal(observations.names, THRESHOLD, (), seed, COHESION)
+    return named_clusters(goal.names, smallest_cover(correlations, goal))
+
+
+def observe_counts(counts: Counts, squares: Counts, comparisons: Ints, metrics: Sequence[Metric]) -> Observations:
+    layout, observed = lay_out(comparisons, counts.sum(axis=1), counts, squares)
+    return Observations((SampledModel(counts[None, observed]),), layout, tuple(metrics))

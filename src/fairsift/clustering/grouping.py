@@ -13,6 +13,8 @@ from fairsift.common.seeds import stream
 from fairsift.metrics.sets import INCOMPATIBLE_SETS, fame
 from fairsift.metrics.significance import normal_p_value
 
+THRESHOLD = 0.5
+COHESION = 0.6
 # The weights of a tie-break, in units of one member's lower bound.
 _CERTAINTY_WEIGHT = 5.0
 _WELL_KNOWN_WEIGHT = 3.0

@@ -32,7 +32,7 @@ class RunSettings:
 
     @property
     def selected_metrics(self) -> tuple[Metric, ...]:
-        return self.method.metrics(self.metrics) if self.method else ()  # type: ignore[arg-type]
+        return self.method.metrics(self.metrics) if self.method else ()
 
     @property
     def auditing(self) -> AuditSettings:

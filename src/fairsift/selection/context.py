@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from fairsift.clustering.observations import Layout, SampledModel
-from fairsift.common.arrays import Bools, Floats, Ints
-from fairsift.common.limits import MAX_OBSERVED_GROUPS
+from fairsift.clustering.observations import SampledModel, comparisons_of, lay_out
+from fairsift.common.arrays import Bools, Counts, Floats, Ints
 from fairsift.common.seeds import stream
 from fairsift.data.encoding import TableEncoder
 from fairsift.data.groups import Attribute
 from fairsift.data.splits import assign_folds, cells_of
-from fairsift.metrics import confusion_counts
+from fairsift.metrics import FP, TP, confusion_counts
 from fairsift.models import decisions, encodes_own_input, fit_classifier, take_rows
 from fairsift.selection.samplers import Sampler
 
@@ -49,12 +48,19 @@ class Context:
         sizes = np.bincount(cells[train])
         self._cell_sizes = sizes[sizes > 0]
         self._rows_by_cell = np.argsort(cells[train], kind="stable")
-        self.layout, observed = _layout(attributes)
         blocks = assign_folds(cells[test], _BLOCKS, seed=0)
-        self._tallies = [
-            (blocks * len(a.groups) + a.codes[test], len(a.groups), kept)
-            for a, kept in zip(attributes, observed, strict=True)
-        ]
+        self._tallies = [(blocks * len(a.groups) + a.codes[test], len(a.groups)) for a in attributes]
+        self.layout, self._observed = lay_out(
+            comparisons_of(attributes),
+            np.concatenate([np.bincount(a.codes, minlength=len(a.groups)) for a in attributes]),
+            self._weight_by_outcome(power=1),
+            self._weight_by_outcome(power=2),
+            [(a.name, group) for a in attributes for group in a.groups],
+        )
+
+    def train_on_all(self, seed: int) -> SampledModel:
+        """The full-size model."""
+        return self._fit_and_count(np.arange(len(self._y_train)), seed)
 
     def train(self, index: int, *, sampler: Sampler, sample_size: int, seed: int, fresh: bool = False) -> SampledModel:
         """Model number `index`, which depends on nothing but these arguments.
@@ -66,6 +72,9 @@ class Context:
         starts = np.cumsum(self._cell_sizes) - self._cell_sizes
         drawn = np.repeat(starts, takes) + rng.integers(np.repeat(self._cell_sizes, takes))
         rows = rng.permutation(self._rows_by_cell[drawn])
+        return self._fit_and_count(rows, int(rng.integers(2**31)))
+
+    def _fit_and_count(self, rows: Ints, seed: int) -> SampledModel:
         weights = None if self._train_weights is None else self._train_weights[rows]
         try:
             with warnings.catch_warnings():
@@ -75,31 +84,21 @@ class Context:
                 warnings.simplefilter("ignore")
                 X = take_rows(self._X_train, rows)
                 X = X if self._encoder is None else self._encoder.transform(X)
-                model = fit_classifier(
-                    self._estimator, X, self._y_train[rows], seed=int(rng.integers(2**31)), weights=weights
-                )
+                model = fit_classifier(self._estimator, X, self._y_train[rows], seed=seed, weights=weights)
                 decided = decisions(model, self._X_test)
         except Exception as error:  # any classifier may fail in any way on an unlucky sample
             return SampledModel(None, f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}")
-        counts = [
-            confusion_counts(self._y_test, decided, codes, _BLOCKS * size, self._test_weights).reshape(
-                _BLOCKS, size, 4
-            )[:, kept]
-            for codes, size, kept in self._tallies
+        return SampledModel(self._count(decided, self._test_weights)[:, self._observed])
+
+    def _count(self, decided: Bools, weights: Floats | None) -> Counts:
+        """Shaped (block, group, 4), over all attributes' groups."""
+        by_attribute = [
+            confusion_counts(self._y_test, decided, codes, _BLOCKS * size, weights).reshape(_BLOCKS, size, 4)
+            for codes, size in self._tallies
         ]
-        return SampledModel(np.concatenate(counts, axis=1))
+        return np.concatenate(by_attribute, axis=1)
 
-
-def _layout(attributes: Sequence[Attribute]) -> tuple[Layout, list[list[int]]]:
-    """Kendall's tau costs the square of the observations, and tiny groups add only noise, so there is a limit."""
-    sizes = [np.bincount(a.codes, minlength=len(a.groups)) for a in attributes]
-    others = [(position, code) for position, a in enumerate(attributes) for code in a.others]
-    largest = set(sorted(others, key=lambda pair: -sizes[pair[0]][pair[1]])[:MAX_OBSERVED_GROUPS])
-    groups: list[tuple[str, str]] = []
-    comparisons, observed = [], []
-    for position, attribute in enumerate(attributes):
-        kept = [attribute.reference, *(code for code in attribute.others if (position, code) in largest)]
-        comparisons += [(len(groups) + offset, len(groups)) for offset in range(1, len(kept))]
-        groups += [(attribute.name, attribute.groups[code]) for code in kept]
-        observed.append(kept)
-    return Layout(tuple(groups), np.array(comparisons), len(others) - len(largest)), observed
+    def _weight_by_outcome(self, power: int) -> Counts:
+        """The test weights' summed powers, by group and true outcome, which no model changes. Shaped (group, 4)."""
+        weights = None if self._test_weights is None else self._test_weights**power
+        return self._count(np.ones_like(self._y_test), weights).sum(axis=0)[:, [TP, FP, TP, FP]]

@@ -1,5 +1,6 @@
 """The result of a selection."""
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,21 +8,49 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairsift.clustering.correlation import Correlations
+from fairsift.clustering.correlation import Correlations, Kendall
+from fairsift.clustering.grouping import named_clusters
 from fairsift.clustering.observations import Observations
+from fairsift.clustering.redraws import RedrawnCorrelations
+from fairsift.clustering.watch import watch_list
 from fairsift.common.arrays import Floats, Ints
+from fairsift.errors import amount
 from fairsift.metrics import CELLS
 from fairsift.metrics.sets import INCOMPATIBLE_SETS
 from fairsift.results import Printed, Result, Section
 from fairsift.results.charts import Figures
+from fairsift.results.wording import words
 from fairsift.selection.figures import draw_clusters
 from fairsift.selection.method import Method
 from fairsift.tracking.record import Record
 
+_FIGURES = ("n_models", "n_failed", "n_one_class", "mean_correlation", "fresh_correlation")
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Selection(Result):
-    """What `fairsift.select` found."""
+    """What `fairsift.select` found.
+
+    Attributes:
+        watch: The names of the few metrics to watch.
+        clusters: Each representative, with the other metrics that it stands for.
+        representatives: One metric for each cluster. Unlike `watch`, they may pass while a member fails.
+        members: Each member's correlation with its representative, with its sign and lower bound.
+        correlation: The correlation between every two metrics.
+        n_models: How many models were sampled.
+        stop_reason: Why no more were.
+        notes: Anything that weakens the answer.
+
+    Example:
+        >>> from sklearn.linear_model import LogisticRegression
+        >>> import fairsift
+        >>> from fairsift.data.demo import demo_table
+        >>> df = demo_table(1000)
+        >>> X, y = df[["income", "credit_score"]], df["decision"] == "approved"
+        >>> chosen = fairsift.select(LogisticRegression(), X, y, sensitive_features=df["sex"], method="counts")
+        >>> chosen.n_models, "disparate_impact" in chosen.watch
+        (0, True)
+    """
 
     method: Method
     observations: Observations
@@ -29,18 +58,27 @@ class Selection(Result):
     owners: Ints  # for each metric, the position of its representative
     stop_reason: str
     steps: tuple[dict[str, float], ...]
+    audited_watch: list[str] | None = None  # a run has one watch list, which is the audited model's
 
-    section = Section("selection", "How the clusters were found", "What to watch", "selection/selection.html")
+    section = Section("selection", "How the clusters were found", None, "selection/selection.html")
 
     @cached_property
     def clusters(self) -> dict[str, list[str]]:
         """Each representative, with the other metrics that it stands for. The largest cluster is first."""
-        names = self.observations.names
-        found = {
-            names[owner]: [names[member] for member in np.flatnonzero(self.owners == owner) if member != owner]
-            for owner in np.unique(self.owners)
-        }
-        return dict(sorted(found.items(), key=lambda cluster: -len(cluster[1])))
+        return named_clusters(self.observations.names, self.owners)
+
+    @cached_property
+    def watch(self) -> list[str]:
+        """The metrics that catch every breach of a typical sampled model, with at least one from each cluster."""
+        if self.audited_watch is not None:
+            return self.audited_watch
+        values = np.moveaxis(self.observations.values, -1, 0)
+        with warnings.catch_warnings(action="ignore"):  # a metric that is never defined has no median
+            strains = {
+                metric.name: np.nanmedian(metric.strain(by_model), axis=0)
+                for metric, by_model in zip(self.observations.metrics, values, strict=True)
+            }
+        return watch_list(self.clusters, strains)
 
     @property
     def representatives(self) -> list[str]:
@@ -49,7 +87,7 @@ class Selection(Result):
     @property
     def n_models(self) -> int:
         """How many models were tried, those that failed included."""
-        return len(self.observations.models)
+        return len(self.observations.models) if self.method.samples_models else 0
 
     @property
     def n_failed(self) -> int:
@@ -58,7 +96,7 @@ class Selection(Result):
     @property
     def n_one_class(self) -> int:
         """How many models gave every test row the same decision."""
-        return self.observations.n_one_class
+        return self.observations.n_one_class if self.method.samples_models else 0
 
     @property
     def correlation(self) -> pd.DataFrame:
@@ -78,10 +116,17 @@ class Selection(Result):
         return float(strengths.mean()) if len(strengths) else np.nan
 
     @cached_property
+    def fresh_correlation(self) -> float:
+        """The same on new redraws of the counts. It is the size of Kendall's tau for every method, so they compare."""
+        unused_seed = 2**32  # above any that a user can give
+        strengths = self.member_strengths(RedrawnCorrelations(self.observations, Kendall(), True, 0, unused_seed))
+        return float(np.nan_to_num(strengths).mean()) if len(strengths) else np.nan
+
+    @cached_property
     def members(self) -> pd.DataFrame:
         """One row for each metric that another stands for."""
-        found, names = self.correlations, self.observations.names
-        matrices = (found.strength, np.sign(found.signed), found.error, found.lower_bound, found.split_error)
+        pairs, names = self.correlations, self.observations.names
+        matrices = (pairs.strength, np.sign(pairs.signed), pairs.error, pairs.lower_bound, pairs.split_error)
         records = [
             (owner, member, *(matrix[names.index(owner), names.index(member)] for matrix in matrices))
             for owner, members in self.clusters.items()
@@ -116,7 +161,7 @@ class Selection(Result):
         """Each usable model's confusion counts on the test rows."""
         records = [
             (number, *group, *counts)
-            for number, model in enumerate(self.observations.models, start=1)
+            for number, model in enumerate(self.observations.models[: self.n_models], start=1)
             if model.counts is not None
             for group, counts in zip(self.observations.layout.groups, model.counts.sum(axis=0), strict=True)
         ]
@@ -138,10 +183,18 @@ class Selection(Result):
 
     @property
     def verdict(self) -> str:
-        return (
-            f"Watch {len(self.clusters)} of the {len(self.owners)} metrics: {', '.join(self.representatives)}. "
-            f"Sampling stopped after {self.n_models} models: {self.stop_reason}."
-        )
+        if self.audited_watch is not None:
+            return self._basis
+        names = ", ".join(map(words, self.watch))
+        return f"Watch {len(self.watch)} of the {amount(len(self.owners), 'metric')}: {names}. {self._basis}"
+
+    @property
+    def _basis(self) -> str:
+        """What the clusters rest on, in plain words."""
+        clusters = f"The metrics form {amount(len(self.clusters), 'cluster')} that rise and fall together"
+        if not self.method.samples_models:
+            return f"{clusters} when the model's counts are redrawn by chance. No other model was trained."
+        return f"{clusters} over {self.n_models} small trial models. No more were trained: {self.stop_reason}."
 
     def draw(self) -> Figures:
         return draw_clusters(self.clusters, self.members, self.correlation, self.method.threshold)
@@ -150,8 +203,7 @@ class Selection(Result):
         return [*self.notes]
 
     def record(self) -> Record:
-        figures = {name: getattr(self, name) for name in ("n_models", "n_failed", "n_one_class", "mean_correlation")}
-        metrics = {f"selection/{name}": value for name, value in figures.items()}
+        metrics = {f"selection/{name}": getattr(self, name) for name in _FIGURES}
         return Record(
             tags={"representatives": ",".join(self.representatives)},
             metrics=metrics | {"selection/n_clusters": len(self.clusters)},
@@ -175,11 +227,9 @@ class Selection(Result):
         return {
             "verdict": self.verdict,
             "method": self.method.name,
-            "n_models": self.n_models,
-            "n_failed": self.n_failed,
-            "n_one_class": self.n_one_class,
+            "watch": self.watch,
+            **{name: getattr(self, name) for name in _FIGURES},
             "stop_reason": self.stop_reason,
-            "mean_correlation": self.mean_correlation,
             "clusters": [{"representative": owner, "members": members} for owner, members in self.clusters.items()],
             "flagged": self.flagged,
             "incompatible": self.incompatible,

@@ -43,7 +43,9 @@ def mad(observations: Observations, method: "Method", goal: Goal) -> Check:
     deviations = observations.derive(_deviations, method.mad_scale, method.mad_average)
     steady = int((deviations < method.max_mad).sum())
     trace = {f"mad/{name}": value for name, value in zip(goal.names, deviations.tolist(), strict=True)}
-    reason = f"{steady} metrics had a MAD below {method.max_mad:g}" if steady >= method.min_metrics else None
+    reason = (
+        f"{steady} metrics typically varied by less than {method.max_mad:g}" if steady >= method.min_metrics else None
+    )
     return Check(reason, {"steady_metrics": steady, **trace})
 
 
@@ -54,15 +56,28 @@ def _deviations(observations: Observations, scale: str, average: str) -> Floats:
         return np.where(deviation == 0, 0, deviation / MAD_SCALES[scale](values))
 
 
+def varied(observations: Observations, method: "Method", goal: Goal) -> Check:
+    """Stop once `min_models` models have made both decisions, or twice as many have been tried."""
+    deciding = observations.n_usable - observations.n_one_class
+    reason = None
+    if deciding >= method.min_models:
+        reason = (
+            "that was enough, since each one's counts are redrawn many times" if method.redraw else "that was enough"
+        )
+    elif observations.n_usable >= 2 * method.min_models:
+        reason = "most of them gave everyone the same decision, so more would add little"
+    return Check(reason, {"models_with_both_decisions": deciding})
+
+
 def settled(observations: Observations, method: "Method", goal: Goal) -> Check:
-    """Stop once doubt costs nothing: the lower bounds need no more clusters than the estimates do."""
-    correlations = method.correlate(observations)
+    """Stop once the correlations' lower bounds give no more clusters than the correlations themselves do."""
+    correlations = method.correlate(observations, goal.seed)
     strength = correlations.strength
     sure, likely = (cover_size(strength, m >= goal.threshold, goal) for m in (correlations.lower_bound, strength))
     # A metric that has not varied yet is unknown, not settled.
     unknown = int(np.isnan(strength.diagonal()).sum())
-    reason = "the grouping was settled" if sure <= likely and not unknown else None
+    reason = "more were unlikely to change the clusters" if sure <= likely and not unknown else None
     return Check(reason, {"clusters_sure": sure, "clusters_likely": likely, "metrics_unknown": unknown})
 
 
-STOPPING_RULES: dict[str, StoppingRule] = {"fixed": fixed, "mad": mad, "settled": settled}
+STOPPING_RULES: dict[str, StoppingRule] = {"fixed": fixed, "mad": mad, "varied": varied, "settled": settled}

@@ -1,6 +1,7 @@
 """Trying a stopping rule on stored counts. Model k depends only on the seed and k, so no trial trains one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,11 @@ class Replay:
         rows = []
         for history, fresh in zip(self._histories, self._fresh, strict=True):
             chosen = sift(history, method, self._seed)
-            held = chosen.member_strengths(method.correlate(fresh)) if fresh.n_usable else np.empty(0)
+            held = (
+                chosen.member_strengths(replace(method, redraw=False).correlate(fresh))
+                if fresh.n_usable
+                else np.empty(0)
+            )
             held = held[~np.isnan(held)]
             on_fresh = held.mean() if len(held) else np.nan
             rows.append((chosen.n_models, len(set(chosen.owners)), chosen.mean_correlation, on_fresh))
