@@ -21,7 +21,15 @@ from fairsift.selection.samplers import SAMPLERS
 
 # Settings were chosen on these tables, with splits from 100 up. A name after the colon makes two groups.
 MANY_GROUPS = ("demo", "adult", "bank", "compas", "students")
-TWO_GROUPS = ("german", "adult:sex", "compas:race", "students:Debtor", "bank:housing", "demo:ethnicity", "german:telephone")
+TWO_GROUPS = (
+    "german",
+    "adult:sex",
+    "compas:race",
+    "students:Debtor",
+    "bank:housing",
+    "demo:ethnicity",
+    "german:telephone",
+)
 # No setting was chosen on these. The last three are surveys that ship with statsmodels.
 UNSEEN = ("demo:sex", "bank:marital", "german:age", "compas:sex", "students:Gender", "fair", "randhie", "anes96")
 KINDS = ("logit", "xgboost")

@@ -9,14 +9,16 @@ if TYPE_CHECKING:
     from fairsift.detection import audit, scan
     from fairsift.explanation import explain
     from fairsift.metrics import Metric
+    from fairsift.releasing.scoring import scorer
     from fairsift.running.running import run
     from fairsift.selection import select
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Metric", "audit", "explain", "run", "scan", "select"]
+__all__ = ["InputError", "Metric", "audit", "explain", "run", "scan", "scorer", "select"]
 
 # Imported on first use, so that `fairsift --help` loads no scientific library.
 _HOMES = {
+    "scorer": "fairsift.releasing.scoring",
     "run": "fairsift.running.running",
     "Metric": "fairsift.metrics",
     "audit": "fairsift.detection",

@@ -35,12 +35,19 @@ class Paired:
         """Shaped (group, 4)."""
         return self.cells.rows.reshape(2, -1, 4).sum(axis=0)
 
+    def counts(self) -> tuple[Floats, Floats]:
+        """The confusion counts before and after. Each is shaped (group, 4)."""
+        return _before_and_after(self.cells.counts)
+
     def draws(self, resampler: Resampler) -> tuple[Floats, Floats]:
         """Plausible confusion counts before and after, drawn together. Each is shaped (draw, group, 4)."""
         rng = stream(resampler.seed, "paired intervals")
-        drawn = draw_counts(self.cells.counts, self.cells.squares, resampler.n_resamples, rng)
-        by_outcome = drawn.reshape(2, -1, *drawn.shape[1:])
-        return _confusion(by_outcome, [BOTH, ONLY_BEFORE]), _confusion(by_outcome, [BOTH, ONLY_AFTER])
+        return _before_and_after(draw_counts(self.cells.counts, self.cells.squares, resampler.n_resamples, rng))
+
+
+def _before_and_after(cells: Counts) -> tuple[Floats, Floats]:
+    by_outcome = cells.reshape(2, -1, *cells.shape[1:])
+    return _confusion(by_outcome, [BOTH, ONLY_BEFORE]), _confusion(by_outcome, [BOTH, ONLY_AFTER])
 
 
 def _confusion(by_outcome: Floats, accepting: Sequence[int]) -> Floats:

@@ -19,14 +19,16 @@ from fairsift.results import Printed, Result, Section
 from fairsift.results.wording import and_list
 from fairsift.tracking.record import Record
 
-# A story's state, from the most pressing.
-_GAP, _TRADE_OFF, _DOUBTFUL, _UNDEFINED, _WITHIN = _STATES = (
-    "a gap",
-    "a trade-off: it points the other way",
-    "no clear gap",
-    "cannot be computed for every group",
-    "within the limits",
-)
+_GAP, _TRADE_OFF, _DOUBTFUL, _UNDEFINED, _WITHIN = "a gap", "a trade-off", "no clear gap", "undefined", "within limits"
+# Each state of a story, from the most pressing, as a sentence.
+_TOLD = {
+    _GAP: "There is a gap in {}.",
+    _TRADE_OFF: "As a trade-off, the gap points the other way in {}.",
+    _DOUBTFUL: "There is no clear gap in {}.",
+    _UNDEFINED: "The groups cannot all be compared in {}.",
+    _WITHIN: "All groups are within the limits in {}.",
+}
+_STATES = list(_TOLD)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -66,9 +68,9 @@ class Watch(Result):
         told = self.stories.drop_duplicates("story")
         if told.empty:
             return "None of the metrics asked for is ever judged."
-        parts = [f"{and_list(rows['story'])} ({state})" for state, rows in told.groupby("state", sort=False)]
+        parts = [_TOLD[state].format(and_list(rows["story"])) for state, rows in told.groupby("state", sort=False)]
         measures = amount(len(self.audit.judged_metrics), "measure")
-        return f"{measures} of fairness come down to {amount(len(told), 'thing')} here: {'; '.join(parts)}."
+        return f"{measures} of fairness come down to {amount(len(told), 'thing')} here. {' '.join(parts)}"
 
     def tables(self) -> dict[str, pd.DataFrame]:
         joined = {column: self.stories[column].map(", ".join) for column in ("watch", "members")}

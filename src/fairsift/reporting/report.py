@@ -1,6 +1,5 @@
 """Everything that one job found. The page, the terminal summary, result.json and MLflow all read this."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,6 +13,7 @@ from fairsift.detection.gate import gate_in_words
 from fairsift.results import Result, Section, plain
 from fairsift.results.charts import Figures
 from fairsift.results.pages import render
+from fairsift.results.plain import as_json
 from fairsift.tracking.record import Record
 
 RESULT_FILE = "result.json"
@@ -111,29 +111,26 @@ class Report(Result):
 
     def files(self, also_listed: Sequence[str] = ()) -> dict[str, bytes]:
         """By name, with result.json first. It lists the others, and those of the command's own making."""
-        files = {"report.html": self._page().encode(), "config.json": _json(self.config)}
+        files = {"report.html": self._page().encode(), "config.json": as_json(self.config)}
         for part in self.sections():
             files |= part.table_files() | part.figure_files()
-        return {RESULT_FILE: _json(self.to_dict() | {"files": [*files, *also_listed]}), **files}
+        return {RESULT_FILE: as_json(self.to_dict() | {"files": [*files, *also_listed]}), **files}
 
     def record(self) -> Record:
-        record = Record(
-            description="\n\n".join(filter(None, [*self.verdicts.values(), self.gate_verdict])),
-            tags={f"version.{name}": number for name, number in self.versions.items()},
-            metrics={f"seconds/{stage}": seconds for stage, seconds in self.seconds.items()},
-        )
+        record = super().whole_record()
+        record.name = self.title
+        record.description += f"\n\n{self.gate_verdict}" if self.gate_verdict else ""
+        record.tags |= {f"version.{name}": number for name, number in self.versions.items()}
+        record.metrics |= {f"seconds/{stage}": seconds for stage, seconds in self.seconds.items()}
         if self.data:
             record.tags["data_fingerprint"] = self.data.fingerprint
             record.metrics["rows"] = self.data.rows_used
         if self.gate_verdict:
             record.tags["gate"] = "failed" if self.breaches else "passed"
-        for part in self.sections():
-            record.add(part.record())
         return record
+
+    def whole_record(self) -> Record:
+        return self.record()
 
     def _page(self) -> str:
         return render("reporting/report.html", report=self, title=self.title, results=self.sections())
-
-
-def _json(value: object) -> bytes:
-    return json.dumps(plain(value), indent=1, ensure_ascii=False, allow_nan=False).encode()

@@ -12,7 +12,7 @@ from fairsift.common.storage import write_atomically
 from fairsift.results.charts import Figures
 from fairsift.results.pages import in_frame, render
 from fairsift.results.pictures import Picture, as_pictures, styled
-from fairsift.results.plain import plain
+from fairsift.results.plain import as_json, plain
 from fairsift.results.spreadsheets import csv_bytes
 from fairsift.tracking.record import Record
 
@@ -106,6 +106,43 @@ class Result(ABC):
         if path is not None:
             write_atomically(Path(path), page)
         return page
+
+    def files(self) -> dict[str, bytes]:
+        """Its page, its values, and its tables and figures, by file name."""
+        files = {
+            f"{self.section.name}.html": self._page().encode(),
+            f"{self.section.name}.json": as_json(self.to_dict()),
+        }
+        for part in self.sections():
+            files |= part.table_files() | part.figure_files()
+        return files
+
+    def log_to_mlflow(self, *, run_id: str | None = None, prefix: str = "") -> str:
+        """Log its metrics, tags, page and tables into the active MLflow run, which stays open.
+
+        Args:
+            run_id: Another run to log into. With no run at all, one is made and ended.
+            prefix: Goes before every name, such as "before/", to keep two results of one kind apart.
+
+        Returns:
+            The run's id.
+        """
+        from fairsift.tracking.writing import log_record
+
+        record = self.whole_record()
+        record.files = self.files()
+        for part in ("tags", "metrics", "files"):
+            setattr(record, part, {prefix + name: value for name, value in getattr(record, part).items()})
+        record.steps = [(prefix + name, value, step) for name, value, step in record.steps]
+        return log_record(record, run_id=run_id).run_id
+
+    def whole_record(self) -> Record:
+        """The records of all its sections as one."""
+        verdicts = [part.verdict for part in self.sections() if part.section.question]
+        record = Record(self.section.name, "\n\n".join(verdicts))
+        for part in self.sections():
+            record.add(part.record())
+        return record
 
     def _page(self) -> str:
         return render("page.html", title=self.section.title, results=self.sections())

@@ -1,5 +1,6 @@
 """Results as values that make strict JSON."""
 
+import json
 import math
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
@@ -28,3 +29,7 @@ def plain(value: object) -> Any:
     if is_dataclass(value):
         return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
     return None if pd.isna(value) else str(value)
+
+
+def as_json(value: object) -> bytes:
+    return json.dumps(plain(value), indent=1, ensure_ascii=False, allow_nan=False).encode()

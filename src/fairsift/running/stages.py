@@ -31,7 +31,7 @@ def run_dataset(
     _audit(report, training, settings)
     if settings.method:
         with _timed(report, "selection"):
-            selection = training.select(settings.method, settings.selected_metrics)
+            selection = training.select(settings.method, settings.selected_metrics, report.audit)
         report.add(Watch(report.audit, report.audit.gaps, selection.clusters))
     report.model, gated = training.plain_model(), report.audit
     if settings.mitigation:
@@ -43,7 +43,7 @@ def run_dataset(
             gated = comparison.audits[comparison.saved] if settings.gate.on == "mitigated" else gated
     _explain(report, training, settings)
     if settings.method:
-        report.add(selection)
+        report.add(replace(selection, audited_watch=report.watch))
     _finish(report, training, settings, gated)
     return report
 

@@ -20,7 +20,7 @@ from fairsift.models import decisions, favorable_scores, fit_classifier, with_en
 from fairsift.saving.fair_model import FairModel
 from fairsift.selection import Method, Selection
 from fairsift.selection.context import Context
-from fairsift.selection.selecting import select_in
+from fairsift.selection.selecting import select_from_counts, select_in
 
 if TYPE_CHECKING:
     from fairsift.mitigation.scoring import HeldOutScores
@@ -93,7 +93,9 @@ class Training:
         data = self.dataset
         return Context(self.estimator, data.features, data.y, data.attributes, self.split, data.weights)
 
-    def select(self, method: Method, metrics: tuple[Metric, ...]) -> Selection:
+    def select(self, method: Method, metrics: tuple[Metric, ...], audit: Audit) -> Selection:
+        if not method.samples_models:
+            return select_from_counts([audit.attribute(name) for name in audit.attributes], method, metrics, self.seed)
         return select_in(self.context(), method, metrics, self.seed, self.n_jobs)
 
     def explain(self, settings: ExplainSettings, audit: Audit) -> Explanation:

@@ -1,0 +1,1 @@
+"""Fairness checks inside other tools: MLflow's evaluation and scikit-learn's model selection."""
