@@ -1,6 +1,7 @@
 """The tables and trained models behind the selection and watch-list benchmarks. Only counts are kept."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -9,15 +10,17 @@ import pandas as pd
 from common import ROOT, model
 from joblib import Memory
 
-from fairsift.clustering.observations import Layout, SampledModel
+from fairsift.clustering.observations import Layout, Observations, SampledModel, accumulate
 from fairsift.data.dataset import Dataset, Preparation, build_dataset
 from fairsift.data.demo import load_demo
 from fairsift.data.groups import encode_attribute
 from fairsift.data.rules import GroupRule
 from fairsift.datasets.studies import load_study
-from fairsift.metrics import confusion_counts
+from fairsift.metrics import confusion_counts, resolve_metrics
 from fairsift.running.training import Training
+from fairsift.selection import Method, Selection
 from fairsift.selection.samplers import SAMPLERS
+from fairsift.selection.selecting import from_one_model, sift
 
 # Settings were chosen on these tables, with splits from 100 up. A name after the colon makes two groups.
 MANY_GROUPS = ("demo", "adult", "bank", "compas", "students")
@@ -36,6 +39,7 @@ KINDS = ("logit", "xgboost")
 SPLITS, RETRAINING_SPLITS = (0, 7), range(10, 22)
 CUT_OFFS = (0.5, 0.3, 0.4, 0.6, 0.7)
 N_SAMPLED, N_FRESH = 20, 40
+METRICS = resolve_metrics("standard")
 
 # Training takes many minutes. Delete this folder after changing how models are sampled.
 memory = Memory(ROOT / "outputs" / "benchmark-cache", verbose=0)
@@ -79,6 +83,17 @@ def _survey(name: str) -> Dataset:
 
 def _training(name: str, kind: str, split: int) -> Training:
     return Training(table(name), model(kind), 0.3, split, n_jobs=1)
+
+
+def selections(name: str, kind: str, split: int, method: Method) -> Iterator[Selection]:
+    """Two selections, from other models and other redraws."""
+    layout, models = sampled(name, kind, split)
+    for seed, start in enumerate((0, N_SAMPLED // 2)):
+        if method.samples_models:
+            yield sift(accumulate(models[start:N_SAMPLED], layout, METRICS), method, seed)
+        else:
+            audited = SampledModel(full_size(name, kind, split)[:1])
+            yield from_one_model(Observations((audited,), layout, METRICS), method, seed)
 
 
 def sampled(name: str, kind: str, split: int, sampler: str = "proportional") -> tuple[Layout, list[SampledModel]]:

@@ -8,7 +8,7 @@ from fairsift.common.arrays import Floats
 from fairsift.metrics.sets import fame
 
 ALWAYS_WATCHED = "disparate_impact"  # the four-fifths rule is asked about whatever the data say
-_NEAR_STRAIN = 0.7  # from here, a retrained model may well breach
+_NEAR_STRAIN = 0.8  # from here, a retrained model may well breach
 _SAFE_STRAIN = 1.5  # from here, a retrained model is likely to breach too
 
 

@@ -98,7 +98,7 @@ def select_in(
     context: Context, method: Method, metrics: tuple[Metric, ...], seed: int, n_jobs: int | None = None
 ) -> Selection:
     if not method.samples_models:
-        return _from_one_model(Observations((context.train_on_all(seed),), context.layout, metrics), method, seed)
+        return from_one_model(Observations((context.train_on_all(seed),), context.layout, metrics), method, seed)
     train = partial(context.train, sampler=method.part("sampler"), sample_size=method.sample_size, seed=seed)
     surely_wanted = method.max_models if method.stopping == "fixed" else method.min_models
     with closing(ordered_map(train, range(method.max_models), n_jobs, surely_wanted=surely_wanted)) as models:
@@ -120,10 +120,10 @@ def select_from_counts(
 ) -> Selection:
     """The selection of a method that samples no models, for a model whose decisions are already counted."""
     counts, squares = np.concatenate([a.counts for a in attributes]), np.concatenate([a.squares for a in attributes])
-    return _from_one_model(observe_counts(counts, squares, comparisons_of(attributes), metrics), method, seed)
+    return from_one_model(observe_counts(counts, squares, comparisons_of(attributes), metrics), method, seed)
 
 
-def _from_one_model(observations: Observations, method: Method, seed: int) -> Selection:
+def from_one_model(observations: Observations, method: Method, seed: int) -> Selection:
     if observations.errors:
         raise InputError(f"The model could not be trained ({observations.errors[0]}). Check its settings.")
     return _grouped(observations, method, seed, "the method samples no models", ())
