@@ -1,4 +1,4 @@
-# Every command reads this one config. docs/configuration.md explains each key.
+# The config that each group takes. `fairsift <command> --cfg` prints every key, with its default from the library.
 defaults:
   - _self_
   - dataset: demo
@@ -8,44 +8,8 @@ defaults:
   - explain: shap
   - engine: local
   - tune: stopping
-  - override hydra/job_logging: none
-  - override hydra/hydra_logging: none
-
-seed: 0
-test_size: 0.3
-metrics: null # standard, published or a list; null is the method's own set
-output_dir: null # null is a new folder under outputs/, or multirun/
-gate: {} # gate.<metric>=[low,high]
-
-audit:
-  intersections: true
-  confidence: 0.95
-  n_resamples: 1000
-  tolerance: {} # audit.tolerance.<metric>=[low,high]
-  scan: true # the bias scan, proxies and consistency
-  gate_on: plain # or mitigated
-
-tracking:
-  enabled: true
-  experiment: fairsift
-  tags: {}
-  log_model: auto # auto leaves out a model that holds training rows
-
-compare:
-  experiment: null # null is tracking.experiment
-  dataset: null
-  model: null
-  method: null
-  tags: {}
-  after_multirun: false
-
-# fairsift predict
-model_uri: null
-input: null
-output: null
-
-# fairsift ui
-port: 5000
+  - override /hydra/job_logging: none
+  - override /hydra/hydra_logging: none
 
 hydra:
   output_subdir: null

@@ -1,5 +1,1 @@
-defaults:
-  - shap
-  - _self_
-
 method: lime

@@ -1,2 +1,1 @@
 name: search
-constraints: null # null aims at the gap that the audit established

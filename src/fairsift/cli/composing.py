@@ -1,75 +1,67 @@
-"""Hydra, set up on the user's configs and the shipped ones."""
+"""Hydra, set up for one command on the user's configs and the shipped ones."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-# `@hydra.main` would exit the process on an error, and gives back no job's result.
-from hydra._internal.hydra import Hydra
-from hydra._internal.utils import create_config_search_path
+from hydra import initialize_config_dir
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
-from hydra.version import setbase
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 import fairsift
 from fairsift.cli.overrides import decode_keys
+from fairsift.commands.schema import defaults_of, keys_of
 from fairsift.errors import InputError, suggestion
 
-CONFIG = "fairsift"  # not "config", which the conf folder of a user's own Hydra project would hide
+CONFIG = "fairsift_command"
+GROUPS = ("dataset", "model", "method", "mitigation", "explain", "engine", "tune")
 
 
-def shipped_configs() -> Path:
-    """Inside the package once installed, and at the top of the project in a checkout."""
-    package = Path(fairsift.__file__).parent
-    return package / "conf" if (package / "conf").is_dir() else package.parents[1] / "conf"
-
-
-def start_hydra(command: str, config_dir: str | None) -> Hydra:
-    own = Path(config_dir or "conf").absolute()
-    if config_dir is not None and not own.is_dir():
+def start_hydra(config: type, config_dir: str | None) -> None:
+    """The defaults, the methods and the mitigators come from the library, so that each is written once."""
+    package, users = Path(fairsift.__file__).parent, Path(config_dir or "conf").expanduser().absolute()
+    shipped = package / "conf" if (package / "conf").is_dir() else package.parents[1] / "conf"  # or in a checkout
+    if config_dir is not None and not users.is_dir():
         raise InputError(f"--config-dir is {config_dir!r}, which is no folder. Check the path.")
+    store = ConfigStore.instance().store
+    store(CONFIG, {"defaults": ["_self_", "fairsift"], "hydra": {"searchpath": [str(shipped)]}, **defaults_of(config)})
+    if "method" in keys_of(config):
+        from fairsift.running.mitigating import MITIGATORS
+        from fairsift.selection import METHODS
+
+        for name, method in METHODS.items():
+            store(name, asdict(method), group="method")
+        for name in MITIGATORS:
+            store(name, {"name": name}, group="mitigation")
     GlobalHydra.instance().clear()
-    setbase("1.3")
-    from fairsift.selection import METHODS
-
-    for name, method in METHODS.items():
-        ConfigStore.instance().store(name, asdict(method), group="method")
-    search_path = create_config_search_path(f"file://{shipped_configs()}")
-    if own.is_dir():
-        # First, so that the user's file wins over a shipped one of the same name.
-        search_path.prepend("user", f"file://{own}")
-    return Hydra.create_main_hydra2(command, search_path)
+    initialize_config_dir(str(users if users.is_dir() else shipped), "fairsift", version_base="1.3")
 
 
-def compose(overrides: Sequence[str], mode: RunMode = RunMode.RUN) -> DictConfig:
-    hydra = GlobalHydra.instance().hydra
-    assert hydra is not None
+def compose(overrides: Sequence[str]) -> DictConfig:
+    """A key with several values is left out."""
     with plain_errors():
-        return hydra.config_loader.load_configuration(CONFIG, list(overrides), mode, validate_sweep_overrides=True)
+        return GlobalHydra.instance().config_loader().load_configuration(CONFIG, list(overrides), RunMode.MULTIRUN)
 
 
-def resolved(config: DictConfig, hydra_node: Any) -> dict[str, Any]:
-    """The job's config as plain values, with `choices` saying which file of each group was chosen."""
+def values_of(composed: DictConfig, config: type, *, resolve: bool = True) -> dict[str, Any]:
+    """As plain values, without the groups that are for other commands."""
+    keys = [str(key) for key in composed if key in keys_of(config) or key not in ("hydra", *GROUPS)]
     with plain_errors():
-        job = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
-        values: Any = decode_keys(OmegaConf.to_container(job, resolve=True, throw_on_missing=True))
-    choices = {group: name for group, name in hydra_node.runtime.choices.items() if not group.startswith("hydra")}
-    return {**values, "choices": choices}
+        kept = OmegaConf.masked_copy(composed, keys)
+        return decode_keys(OmegaConf.to_container(kept, resolve=resolve, throw_on_missing=resolve))
 
 
 def group_option(group: str, name: str) -> dict[str, Any]:
-    """One file of a config group, such as a model, by name."""
+    """One config of a group, such as a model, by name."""
     with plain_errors():
-        option: Any = decode_keys(OmegaConf.to_container(compose([f"{group}={name}"])[group], resolve=True))
-    return option
+        return decode_keys(OmegaConf.to_container(compose([f"{group}={name}"])[group], resolve=True))
 
 
 @contextmanager
@@ -79,16 +71,9 @@ def plain_errors() -> Iterator[None]:
         yield
     except MissingConfigException as error:
         group, _, name = (error.missing_cfg_file or "").rpartition("/")
-        raise InputError(
-            f"There is no {group or 'config'} {name!r}. {suggestion(name, error.options or [])}"
-        ) from error
+        hint = suggestion(name, error.options or [])
+        raise InputError(f"There is no {group or 'config'} {name!r}. {hint}") from error
     except (HydraException, OmegaConfBaseException, YAMLError) as error:
-        text = " ".join(str(error).split("See https")[0].split())
-        if unknown := re.match(r"Could not override '(.*?)'", text):
-            known = [key for key in compose([]) if key != "hydra"]
-            raise InputError(f"There is no setting {unknown[1]!r}. {suggestion(unknown[1], known)}") from error
-        if several := re.match(r"Ambiguous value for argument '\+*(.*?)' 1", text):
-            raise InputError(f"{several[1]!r} has several values. Add -m to run each, or put a list in [ ].") from error
         override = getattr(error, "override", None)
         where = f"The setting {override.lstrip('+')!r}" if override else "The configuration"
-        raise InputError(f"{where} could not be read: {text[:400]}") from error
+        raise InputError(f"{where} could not be read: {' '.join(str(error).split())[:400]}") from error

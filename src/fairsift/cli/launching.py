@@ -1,75 +1,137 @@
 """One job, or a sweep of them through Hydra's launcher."""
 
 import sys
-import traceback
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from fairsift.cli.composing import CONFIG, compose, group_option, plain_errors, resolved, start_hydra
+from fairsift.cli.composing import CONFIG, GROUPS, compose, group_option, plain_errors, start_hydra, values_of
 from fairsift.cli.overrides import quoted, to_hydra
-from fairsift.common.progress import showing_progress
-from fairsift.errors import BAD_INPUT, FAILED, GATE_FAILED, InputError
+from fairsift.cli.usage import COMMANDS, explain_failure
+from fairsift.commands.folder import check_folder
+from fairsift.commands.job import Job
+from fairsift.commands.schema import checked, flattened, keys_of
+from fairsift.common.text import without_passwords
+from fairsift.errors import GATE_FAILED, InputError, suggestion
+from fairsift.files.spec import ReadOptions
+from fairsift.reporting.terminal import print_summary
+from fairsift.results.wording import printable
 
-_STUDY_MODELS = ("logit", "rf", "svc", "mlp", "knn")
+# Any command honours these, if only because it has no such stage.
+_SWITCHES_OFF = ("method=none", "mitigation=none", "explain=none", "tracking.enabled=false")
 
 
-@dataclass(frozen=True)
-class JobEnd:
-    status: int
-    label: str
-    line: str
-
-
-def launch(command: str, typed: list[str], multirun: bool, config_dir: str | None, *, show_config: bool) -> int:
-    hydra = start_hydra(command, config_dir)
-    overrides = _overrides(command, typed, multirun)
-    config = compose(overrides, RunMode.MULTIRUN)
-    if not multirun and config.hydra.mode == RunMode.MULTIRUN:  # an experiment that is a sweep
+def launch(command: str, typed: list[str], *, multirun: bool, config_dir: str | None, show_config: bool) -> int:
+    config = _module(command).Config
+    typed = [word for word in typed if word not in _SWITCHES_OFF or _group(word) in keys_of(config)]
+    start_hydra(config, config_dir)
+    composed = compose(overrides := _overrides(command, typed, multirun))
+    if not multirun and composed.hydra.mode == RunMode.MULTIRUN:  # an experiment that is a sweep
         if command != "run":
             raise InputError("That experiment is a sweep of `fairsift run`. Use it with that command.")
-        multirun, overrides = True, _overrides(command, typed, multirun=True)
-    if not multirun and any("," in override or "(" in override for override in overrides):
-        config = compose(overrides)  # refuses several values for one key
+        multirun, composed = True, compose(overrides := _overrides(command, typed, multirun=True))
     if show_config:
-        print(OmegaConf.to_yaml(OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])), end="")
+        print(without_passwords(OmegaConf.to_yaml(values_of(composed, config, resolve=False))), end="")
         return 0
-    HydraConfig.instance().set_config(config)
-    if not multirun:
-        values = resolved(config, config.hydra)
-        return _execute(command, values, Path(values["output_dir"] or config.hydra.run.dir), typed, alone=True).status
-    if command in ("predict", "ui"):
-        raise InputError(f"`fairsift {command}` takes no -m. Run it once for each set of values.")
+    HydraConfig.instance().set_config(composed)
+    if multirun:
+        return _sweep(command, composed, overrides)
+    for override in OverridesParser.create().parse_overrides(overrides):
+        if override.is_sweep_override():
+            raise InputError(f"{override.key_or_group} has several values. Add -m to run each, or put a list in [ ].")
+    values = values_of(composed, config)
+    if command == "predict":  # a data set's config may be named for its reading options, and holds other keys too
+        wanted = {*keys_of(ReadOptions), *(word.lstrip("+").partition("=")[0].partition(".")[2] for word in typed)}
+        values["dataset"] = {key: value for key, value in values["dataset"].items() if key in wanted}
+    for word in typed:
+        if f"{_group(word)}=none" in set(typed) - {word} and not word.startswith(f"{_group(word)}="):
+            raise InputError(f"{word} would have no effect, because {_group(word)} is none. Leave it out.")
+    return _execute(command, typed, values, Path(values.get("output_dir") or composed.hydra.run.dir))[0]
 
-    values = resolved(config, config.hydra)
-    folder, sweep_id = Path(values["output_dir"] or config.hydra.sweep.dir), uuid.uuid4().hex[:8]
-    overrides += [f"hydra.sweep.dir={quoted(str(folder))}", f"++tracking.tags.multirun={quoted(sweep_id)}"]
-    from fairsift.commands.job import check_writable
 
-    check_writable(folder)
-    with plain_errors():
-        batches = hydra.multirun(CONFIG, _SweepJob(command), overrides, with_log_configuration=False)
-    status = _report_sweep([job.return_value for batch in batches for job in batch], folder)
-    if command == "run" and values["compare"]["after_multirun"] and values["tracking"]["enabled"]:
-        values["compare"]["tags"]["multirun"] = sweep_id
-        typed = [f"compare.experiment={values['tracking']['experiment']}", f"compare.tags.multirun={sweep_id}"]
-        _execute("compare", values, folder, typed, alone=True)
-    return status
+def _module(command: str) -> Any:
+    """Each command's libraries are slow to import, so only those of the one in use are."""
+    return import_module(f"fairsift.commands.{command}")
+
+
+def _group(word: str) -> str:
+    return word.lstrip("+~").partition("=")[0].partition(".")[0]
 
 
 def _overrides(command: str, typed: list[str], multirun: bool) -> list[str]:
-    keys = {override.partition("=")[0].lstrip("+") for override in typed}
-    implied = []
-    if "dataset.path" in keys and not {"dataset", "experiment"} & keys:
-        implied.append("dataset=file")
-    if command == "tune" and "method" not in keys and "tune=mitigation" not in typed:
-        implied.append("method=proposed")  # the method whose thresholds are tuned
-    return implied + [part for override in typed for part in to_hydra(override, multirun=multirun)]
+    config, names = _module(command).Config, {word.lstrip("+").partition("=")[0] for word in typed}
+    overrides = [] if "method" in keys_of(config) else ["method=none"]
+    if "dataset.path" in names and not {"dataset", "experiment"} & names:
+        overrides.append("dataset=file")
+    if command == "tune" and "method" not in names and "tune=mitigation" not in typed:
+        overrides.append("method=proposed")  # the method whose thresholds are tuned
+    for word in typed:
+        group, name = _group(word), word.partition("=")[0]
+        if group in keys_of(config):
+            is_choice = word.startswith("~") or name.lstrip("+") in GROUPS
+            overrides.append(word if is_choice else to_hydra(word, config, multirun=multirun))
+        elif group == "experiment":
+            overrides.append(f"+{word.lstrip('+')}")
+        elif group.startswith("hydra") or (name == f"+{group}" and group not in GROUPS):  # or the user's own group
+            overrides.append(word)
+        elif "=" not in word:
+            raise InputError(f"{word!r} has no value. Write key=value, in quotes if it holds spaces.")
+        else:
+            raise InputError(f"`fairsift {command}` has no setting {name!r}. {suggestion(group, keys_of(config))}")
+    return overrides
+
+
+def _execute(
+    command: str, typed: list[str], values: dict[str, Any], folder: Path, cache: dict[str, Any] | None = None
+) -> tuple[int, str]:
+    """The exit status, and the result in a line. A sweep's job, which has a `cache`, prints no summary."""
+    work, config = getattr(_module(command), command), checked(_module(command).Config, values)
+    if not COMMANDS[command].has_report:
+        print(work(config))
+        return 0, ""
+    choices = dict(HydraConfig.get().runtime.choices)
+    report = work(config, Job(command, typed, values, choices, folder.expanduser(), group_option, cache))
+    if cache is None:
+        print_summary(report)
+    for line in [*(f"warning: {text}" for text in report.problems), *(f"gate failed: {b}" for b in report.breaches)]:
+        print(printable(line), file=sys.stderr)
+    return GATE_FAILED if report.breaches else 0, printable(report.verdict)
+
+
+def _sweep(command: str, composed: DictConfig, overrides: list[str]) -> int:
+    if not COMMANDS[command].has_report:
+        raise InputError(f"`fairsift {command}` takes no -m. Run it once for each set of values.")
+    config, sweep_id = _module(command).Config, uuid.uuid4().hex[:8]
+    values = values_of(composed, config)
+    folder = Path(values["output_dir"] or composed.hydra.sweep.dir).expanduser()
+    is_ours = (saved := folder / "multirun.yaml").is_file() and b"config_name: fairsift" in saved.read_bytes()
+    check_folder(folder, [] if is_ours else [saved.name])
+    overrides += [f"hydra.sweep.dir={quoted(str(folder))}", f"++tracking.tags.multirun={quoted(sweep_id)}"]
+    for key, value in flattened(values_of(composed, config, resolve=False)):
+        if isinstance(value, str) and without_passwords(value) != value:  # from a file, and Hydra would save it
+            overrides.append(f"++{key}={quoted(OmegaConf.select(composed, key))}")
+    hydra: Any = GlobalHydra.instance().hydra  # `@hydra.main` would exit on an error, and gives no job's result
+    with plain_errors():
+        batches = hydra.multirun(CONFIG, _SweepJob(command), overrides, with_log_configuration=False)
+    ends = [job.return_value for batch in batches for job in batch]
+    bad = [(status, text) for status, text in ends if status]
+    print(f"\n{len(ends) - len(bad)} of {len(ends)} runs ended well. Results are in {folder}.")
+    for _, text in bad:
+        print(text, file=sys.stderr)
+    print("Next: `fairsift compare`, or `fairsift ui`.")
+    if command == "run" and values["compare"]["after_multirun"] and values["tracking"]["enabled"]:
+        values["compare"]["tags"]["multirun"] = sweep_id
+        typed = [f"compare.experiment={values['tracking']['experiment']}", f"compare.tags.multirun={sweep_id}"]
+        _execute("compare", typed, {key: values[key] for key in ("tracking", "compare")}, folder)
+    return min((status for status, _ in bad), default=0)
 
 
 @dataclass(frozen=True)
@@ -77,72 +139,17 @@ class _SweepJob:
     """A job of a sweep. It reports a failure in place of raising it, so that the others go on."""
 
     command: str
+    cache: dict[str, Any] = field(default_factory=dict)
 
-    def __call__(self, config: DictConfig) -> JobEnd:
-        job = HydraConfig.get()
-        typed = [text.removeprefix("++") for text in job.overrides.task if "tags.multirun" not in text]
-        label = f"#{job.job.num} {' '.join(typed)}"
+    def __call__(self, composed: DictConfig) -> tuple[int, str]:
+        hydra = HydraConfig.get()
+        words = OmegaConf.to_container(hydra.overrides.task)  # type: ignore[arg-type]
+        typed = [str(word).removeprefix("++") for word in words or () if "tags.multirun" not in word]
         try:
-            end = _execute(self.command, resolved(config, job), Path(job.runtime.output_dir), typed, alone=False)
-            end = JobEnd(end.status, label, end.line)
-        except InputError as error:
-            end = JobEnd(BAD_INPUT, label, f"error: {error}")
+            values = values_of(composed, _module(self.command).Config)
+            status, line = _execute(self.command, typed, values, Path(hydra.runtime.output_dir), self.cache)
         except Exception as error:
-            traceback.print_exc()
-            end = JobEnd(FAILED, label, f"failed: {type(error).__name__}: {error}")
-        print(f"{end.label}\n    {end.line}", flush=True)
-        return end
-
-
-def _execute(command: str, config: dict[str, Any], folder: Path, typed: list[str], *, alone: bool) -> JobEnd:
-    if command == "ui":
-        from fairsift.tracking.ui import serve_ui
-
-        serve_ui(config["port"])
-        return JobEnd(0, command, "")
-    if command == "predict":
-        from fairsift.commands.predict import predict
-
-        print(predict(config))
-        return JobEnd(0, command, "")
-    from fairsift.commands.job import run_job
-    from fairsift.reporting.terminal import print_summary
-    from fairsift.results.wording import printable
-
-    if command == "tune" and config["tune"].get("name") == "stopping":
-        config["contexts"] = _tuning_contexts(config, typed)
-    with showing_progress():
-        report = run_job(command, config, folder, typed)
-    if alone:
-        print_summary(report)
-    for problem in report.problems:
-        print(f"warning: {printable(problem)}", file=sys.stderr)
-    for breach in report.breaches:
-        print(f"gate failed: {printable(str(breach))}", file=sys.stderr)
-    return JobEnd(GATE_FAILED if report.breaches else 0, command, printable(report.headline))
-
-
-def _tuning_contexts(config: dict[str, Any], typed: list[str]) -> dict[str, dict[str, Any]]:
-    """The configs of the data sets and models that `tune.datasets` and `tune.models` name."""
-    chose_model = any(text.lstrip("+").startswith(("model=", "model.")) for text in typed)
-    defaults = {
-        "dataset": [config["choices"]["dataset"]],
-        "model": [config["choices"]["model"]] if chose_model else _STUDY_MODELS,
-    }
-    contexts = {}
-    for group, default in defaults.items():
-        names = config["tune"].get(f"{group}s") or default
-        contexts[group] = {
-            str(name): config[group] if name == config["choices"][group] else group_option(group, name)
-            for name in ([names] if isinstance(names, str) else names)
-        }
-    return contexts
-
-
-def _report_sweep(ends: list[JobEnd], folder: Path) -> int:
-    bad = [end for end in ends if end.status]
-    print(f"\n{len(ends) - len(bad)} of {len(ends)} runs ended well. Results are in {folder}.")
-    for end in bad:
-        print(f"{end.label}\n    {'a gate failed' if end.status == GATE_FAILED else end.line}", file=sys.stderr)
-    print("Next: `fairsift compare`, or `fairsift ui`.")
-    return min((end.status for end in bad), default=0)
+            status, line = explain_failure(error)
+        text = f"#{hydra.job.num} {' '.join(typed)}\n    {'A gate failed. ' * (status == GATE_FAILED)}{line}"
+        print(text, flush=True)
+        return status, text

@@ -2,58 +2,80 @@
 
 import argparse
 import io
+import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import NoReturn
 
 from fairsift import __version__
-from fairsift.cli import usage
+from fairsift.cli.usage import COMMANDS, explain_failure, help_text
 from fairsift.common.processes import collect_garbage_seldom
-from fairsift.errors import BAD_INPUT, INTERRUPTED, InputError, suggestion
+from fairsift.errors import INTERRUPTED, InputError, suggestion
+
+# For the command alone. By default MLflow reports usage to its makers, and tries an absent server for four minutes.
+_MLFLOW_DEFAULTS = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
+    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "20",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    "MLFLOW_LOGGING_LEVEL": "ERROR",
+}
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}. Settings are written as key=value; see `{self.prog} --help`.")
+        raise InputError(f"{message}. Settings are written as key=value; see `fairsift --help`.")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if arguments is None else arguments)
-    command = next((word for word in words if not word.startswith("-")), "")
-    if not words or {"-h", "--help"} & set(words):
-        print(usage.COMMANDS.get(command, usage.GENERAL), end="")
-        return 0
-    if "--version" in words:
-        print(f"fairsift {__version__}")
-        return 0
+    """Without `arguments` it is the program itself, and may start a helper process."""
+    try:
+        options = _parser().parse_intermixed_args(arguments)
+        if options.version or options.help or not options.command:
+            print(f"fairsift {__version__}" if options.version else help_text(options.command))
+            return 0
+        return _launch(options, may_start_helper=arguments is None)
+    except KeyboardInterrupt:
+        status, line = INTERRUPTED, "Interrupted."
+    except Exception as error:
+        status, line = explain_failure(error)
+    print(line, file=sys.stderr)
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="fairsift", add_help=False)
+    parser.add_argument("command", nargs="?")
+    parser.add_argument("words", nargs="*")
+    for names in (("-h", "--help"), ("--version",), ("-m", "--multirun"), ("-c", "--cfg")):
+        parser.add_argument(*names, action="store_true")
+    parser.add_argument("-cd", "--config-dir")
+    parser.add_argument("--port")
+    return parser
+
+
+def _launch(options: argparse.Namespace, may_start_helper: bool) -> int:
+    if options.command not in COMMANDS:
+        raise InputError(f"There is no command {options.command!r}. {suggestion(options.command, COMMANDS)}")
+    typed = [word for word in options.words if not (options.cfg and word == "job")]  # Hydra's users write `--cfg job`
+    typed += [f"port={options.port}"] if options.port else []
     collect_garbage_seldom()
+    os.environ.update(_MLFLOW_DEFAULTS | dict(os.environ))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a name that the terminal cannot show must not end the run
-    # A scheduler's request to stop is handled as Ctrl-C is, so that the run gets marked.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        if command not in usage.COMMANDS:
-            raise InputError(f"There is no command {command!r}. {suggestion(command, usage.COMMANDS)}")
-        words.remove(command)
-        options = _parser(command).parse_intermixed_args(words)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as for Ctrl-C, so that the run gets marked
+    is_tracked = COMMANDS[options.command].has_report and not options.cfg and "tracking.enabled=false" not in typed
+    with ExitStack() as stack:
+        if may_start_helper and is_tracked:  # first, so that it imports MLflow while this process imports the rest
+            from fairsift.tracking.tracker import helper_process
+
+            stack.enter_context(helper_process())
         from fairsift.cli.launching import launch
 
-        overrides = options.overrides + ([f"port={options.port}"] if options.port else [])
-        return launch(command, overrides, options.multirun, options.config_dir, show_config=options.cfg is not None)
-    except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return BAD_INPUT
-    except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
-        return INTERRUPTED
-
-
-def _parser(command: str) -> argparse.ArgumentParser:
-    parser = _Parser(prog=f"fairsift {command}", add_help=False)
-    parser.add_argument("overrides", nargs="*")
-    parser.add_argument("-m", "--multirun", action="store_true")
-    parser.add_argument("-cd", "--config-dir")
-    parser.add_argument("-c", "--cfg", nargs="?", const="job", choices=["job"])
-    parser.add_argument("--port", type=int)
-    return parser
+        return launch(
+            options.command, typed, multirun=options.multirun, config_dir=options.config_dir, show_config=options.cfg
+        )

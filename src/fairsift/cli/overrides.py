@@ -1,93 +1,97 @@
 """From what users type to what Hydra's grammar accepts.
 
-Labels, column names and paths are text, whatever they look like, and need only the shell's quoting.
+Labels, column names and paths are text, whatever they look like, and need only the shell's quoting. A key takes text if
+its annotation has `str` or `Label`, and no number or bool.
 """
 
+import os
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from types import NoneType
+from typing import Any, get_args, get_origin
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
+from fairsift.commands.schema import group_of, keys_of, options_of
+from fairsift.common.text import Label, split_items, unquoted, without_passwords
 from fairsift.errors import InputError
 
-_LABELS = {"dataset.favorable", "dataset.unfavorable", "dataset.reference"}  # even `null` is a label here
-_LISTS = {
-    *(f"dataset.{key}" for key in ("unfavorable", "sensitive", "reference", "drop", "categorical")),
-    *(f"compare.{key}" for key in ("experiment", "dataset", "model", "method")),
-    "mitigation.attributes",
-}
-_TEXTS = {
-    *_LABELS,
-    *_LISTS,
-    *(f"dataset.{key}" for key in ("path", "name", "target", "weight", "prediction", "score", "sheet", "decimal")),
-    *("output_dir", "model_uri", "input", "output", "tracking.experiment", "tune.storage", "engine.address"),
-}
 _ENCODED = "hex_"  # Hydra's keys cannot hold most characters, so a key that is the user's text is encoded
-_ITEM = re.compile(r"""\s*('[^']*'|"[^"]*"|(?:\[[^\]]*\]|\([^)]*\)|[^,])*?)\s*(?:,|$)""")
-_FREE_KEYS = ("dataset.bins.", "tracking.tags.", "compare.tags.")
+_PAIR = re.compile(r"""('[^']*'|"[^"]*"|[^:]*?)\s*:\s*(.*)""")
+_TEXT_IN_FREE_GROUPS = {"mitigation.attributes": str | Sequence[str], "tune.storage": str}
 
 
-def to_hydra(override: str, *, multirun: bool) -> list[str]:
-    name, equals, value = override.partition("=")
-    key = name.lstrip("+")
-    if name.startswith("~") or key.startswith("hydra"):
-        return [override]
+def to_hydra(word: str, config: type, *, multirun: bool) -> str:
+    """For a key of the command's config. `++` lets any key through, and the config's own check answers a wrong one."""
+    name, equals, value = word.partition("=")
     if not equals:
-        raise InputError(f"{override!r} has no value. Write key=value, in quotes if it holds spaces.")
-    if key == "dataset.bins" and value.startswith("{"):
-        pairs = re.findall(r"""[{,]\s*(.+?)\s*:\s*(\[.*?\]|[^,}]*)""", value)
-        return [
-            part for column, edges in pairs for part in to_hydra(f"{key}.{_bare(column)}={edges}", multirun=multirun)
-        ]
-    if key in _TEXTS or ".tags." in key:
-        value = ",".join(_text_value(key, one) for one in (_sweep(value) if multirun else [value]))
-    for prefix in _FREE_KEYS:
-        if key.startswith(prefix) and not re.fullmatch(r"[A-Za-z_]\w*", rest := key.removeprefix(prefix), re.ASCII):
-            key = f"{prefix}{_ENCODED}{rest.encode().hex()}"
-    if key == "experiment":
-        return [f"+experiment={value}"]
-    # `++` lets any key through; the settings' own checks then answer a misspelt one better than Hydra does.
-    return [f"++{key}={value}" if "." in key or key == "gate" else f"{name}={value}"]
-
-
-def decode_keys(config: object) -> object:
-    if not isinstance(config, dict):
-        return config
-    return {
-        bytes.fromhex(key[len(_ENCODED) :]).decode()
-        if re.fullmatch(f"{_ENCODED}([0-9a-f]{{2}})+", str(key))
-        else key: decode_keys(value)
-        for key, value in config.items()
-    }
+        raise InputError(f"{word!r} has no value. Write key=value, in quotes if it holds spaces.")
+    key, annotation = _find(name.lstrip("+"), config)
+    annotation = _TEXT_IN_FREE_GROUPS.get(key, annotation)
+    # In a multirun a comma separates values, unless a space follows it or the whole names a file.
+    is_one = not multirun or key == "output_dir" or ", " in value or value == "," or Path(value[:250]).exists()
+    return f"++{key}={','.join(_value(one, annotation) for one in ([value] if is_one else split_items(value)))}"
 
 
 def quoted(text: str) -> str:
+    if without_passwords(text) != text:
+        # Hydra and its launchers save their arguments to files. The environment reaches the jobs without that.
+        variable = f"FAIRSIFT_SECRET_{len(os.environ)}"
+        os.environ[variable] = text
+        return f"'${{oc.env:{variable}}}'"
     # OmegaConf would read ${...} as an interpolation, even in quotes.
-    escaped = re.sub(r"(\\*)\$\{", lambda found: f"{found[1] * 2}\\${{", text)
+    escaped = re.sub(r"(\\*)\$\{", lambda start: f"{start[1] * 2}\\${{", text)
     return QuotedString(escaped, Quote.single).with_quotes()
 
 
-def _sweep(value: str) -> list[str]:
-    """In a multirun a comma separates values, unless a space follows it or the whole names a file."""
-    if ", " in value or value == "," or Path(value[:250]).exists():
-        return [value]
-    return _items(value)
+def decode_keys(config: Any) -> Any:
+    if not isinstance(config, dict):
+        return config
+    return {_decoded(key): decode_keys(value) for key, value in config.items()}
 
 
-def _text_value(key: str, value: str) -> str:
-    if value == "" or (value == "null" and key not in _LABELS):
+def _find(key: str, annotation: Any) -> tuple[str, Any]:
+    """A dotted key as Hydra can take it, and its annotation."""
+    head, dot, rest = key.partition(".")
+    if (group := group_of(annotation)) and head in keys_of(group):
+        inner = keys_of(group)[head].type
+    elif (inner := _entry_type(annotation)) is Any:
+        return key, Any
+    elif _entry_type(inner) is Any:  # all that is left is one name, dots and all
+        return _encoded(key), inner
+    else:
+        head = _encoded(head)
+    rest, inner = _find(rest, inner) if dot else ("", inner)
+    return head + dot + rest, inner
+
+
+def _value(text: str, annotation: Any) -> str:
+    options = set(options_of(annotation)) - {NoneType}
+    if (entry := _entry_type(annotation)) is not Any and text.startswith("{") and text.endswith("}"):
+        if not all(pairs := [_PAIR.fullmatch(item) for item in split_items(text[1:-1]) if item]):
+            raise InputError(f"{text!r} could not be read. Write {{name:value,name:value}}.")
+        return "{" + ",".join(f"{_encoded(unquoted(pair[1]))}:{_value(pair[2], entry)}" for pair in pairs if pair) + "}"
+    item_types = {get_args(kind)[0] for kind in options if get_origin(kind) in (list, Sequence)}
+    if not (options | item_types) & {str, Label} or options & {bool, int, float}:
+        return text if without_passwords(text) == text else quoted(unquoted(text))
+    if text == "" or (text == "null" and Label not in options):
         return "null"
-    if (key in _LISTS or key.startswith("compare.tags.")) and value.startswith("[") and value.endswith("]"):
-        items = _items(value[1:-1]) if value[1:-1].strip() else []
-        return f"[{','.join(quoted(_bare(item)) if item else 'null' for item in items)}]"
-    return quoted(_bare(value))
+    if item_types and text.startswith("[") and text.endswith("]"):
+        items = split_items(text[1:-1]) if text[1:-1].strip() else []
+        return f"[{','.join(quoted(unquoted(item)) if item else 'null' for item in items)}]"
+    return quoted(unquoted(text))
 
 
-def _items(text: str) -> list[str]:
-    items = _ITEM.findall(text)
-    return items if text.rstrip().endswith(",") or len(items) == 1 else items[:-1]
+def _entry_type(annotation: Any) -> Any:
+    """The type of a mapping's values. Any, if that is not known."""
+    return next((get_args(kind)[1] for kind in options_of(annotation) if get_origin(kind) in (Mapping, dict)), Any)
 
 
-def _bare(text: str) -> str:
-    """Without the quotes that someone used to Hydra would add."""
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
+def _encoded(key: str) -> str:
+    return key if re.fullmatch(r"[A-Za-z_]\w*", key, re.ASCII) else _ENCODED + key.encode().hex()
+
+
+def _decoded(key: Any) -> Any:
+    digits = re.fullmatch(f"{_ENCODED}((?:[0-9a-f]{{2}})+)", str(key))
+    return bytes.fromhex(digits[1]).decode() if digits else key

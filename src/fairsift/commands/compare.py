@@ -1,35 +1,42 @@
 """`fairsift compare`: summarise what is in MLflow."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
-from fairsift.analysis import compare_runs
-from fairsift.commands.settings import Config, section
-from fairsift.common.progress import working
+from fairsift.commands.job import Job
+from fairsift.commands.settings import JobConfig
+from fairsift.common.progress import showing_progress, working
 from fairsift.files.spec import as_list
 from fairsift.reporting.report import Report
 from fairsift.tracking.reading import read_runs
 from fairsift.tracking.record import key
 
+Wanted = str | Sequence[str] | None
+
 
 @dataclass(frozen=True)
 class CompareOptions:
-    experiment: Any = None
-    dataset: Any = None
-    model: Any = None
-    method: Any = None
-    tags: Mapping[str, Any] = field(default_factory=dict)
+    experiment: Wanted = None  # None is tracking.experiment
+    dataset: Wanted = None
+    model: Wanted = None
+    method: Wanted = None
+    tags: Mapping[str, Wanted] = field(default_factory=dict)
     after_multirun: bool = False
 
 
-def compare(config: Config) -> Report:
-    options = section(CompareOptions, config["compare"], "compare")
-    experiments = [str(name) for name in as_list(options.experiment or config["tracking"]["experiment"])]
+@dataclass(frozen=True, kw_only=True)
+class Config(JobConfig):
+    compare: CompareOptions = CompareOptions()
+
+
+def compare(config: Config, job: Job) -> Report:
+    from fairsift.analysis import compare_runs
+
+    options = config.compare
+    experiments = [str(name) for name in as_list(options.experiment or config.tracking.experiment)]
     filters = {"dataset": options.dataset, "model": options.model, "method": options.method, **options.tags}
-    wanted = {
-        key(tag): [str(value) for value in as_list(values)] for tag, values in filters.items() if values is not None
-    }
-    with working("Reading runs"):
+    wanted = {key(tag): list(map(str, as_list(values))) for tag, values in filters.items() if values is not None}
+    # Before its own run starts, which would make the store that it is meant to read.
+    with showing_progress(), working("Reading runs"):
         result = compare_runs(read_runs(experiments, wanted))
-    return Report("compare", f"Runs in {', '.join(experiments)}", {"comparison": result})
+    return job.publish(config, lambda: Report("compare", f"Runs in {', '.join(experiments)}", {"comparison": result}))

@@ -1,130 +1,126 @@
-"""What surrounds every command's work: the MLflow run, the engine, and publishing the report."""
+"""What surrounds a command's work: the MLflow run, the engine, and publishing the report."""
 
 import json
 import platform
 import shlex
-import tempfile
-import time
-from contextlib import AbstractContextManager, nullcontext, suppress
-from importlib import import_module
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
 from fairsift import __version__
-from fairsift.commands import recording
-from fairsift.commands.settings import Config, EngineOptions, TrackingOptions, section
-from fairsift.common.progress import working
-from fairsift.common.storage import write_together
+from fairsift.commands.folder import REPORT_FILES, check_folder, write_folder
+from fairsift.commands.schema import Values, flattened
+from fairsift.commands.settings import DataConfig, JobConfig
+from fairsift.common.progress import showing_progress, working
+from fairsift.common.text import without_passwords
 from fairsift.errors import InputError
-from fairsift.reporting.export import RESULT_FILE, report_files
 from fairsift.reporting.report import Report
-from fairsift.tracking.record import Record
-from fairsift.tracking.store import without_passwords
+from fairsift.tracking.record import Record, key
 from fairsift.tracking.tracker import Tracker
 
-_COMMON = ("seed", "tracking", "engine")
-_AUDITING = ("dataset", "metrics", "audit", "gate")
-_KEYS_USED = {
-    "run": (*_COMMON, *_AUDITING, "model", "test_size", "method", "mitigation", "explain"),
-    "audit": (*_COMMON, *_AUDITING),
-    "tune": (*_COMMON, "tune", "dataset", "model", "test_size", "method", "metrics", "mitigation"),
-    "compare": ("tracking", "compare"),
-}
 _LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "xgboost", "xgboost-cpu", "fairlearn", "mlflow", "optuna")
 
 
-def run_job(command: str, config: Config, folder: Path, typed: list[str]) -> Report:
-    tracking, engine = (
-        section(TrackingOptions, config["tracking"], "tracking"),
-        section(EngineOptions, config["engine"], "engine"),
-    )
-    used = json.loads(without_passwords(json.dumps({key: config[key] for key in _KEYS_USED[command]})))
-    record = recording.opening_record(command, config, used)
-    tracker = Tracker()
-    folder = folder.expanduser()
-    check_writable(folder)
-    try:
-        if command != "compare" and tracking.enabled:  # which must not make the store that it is meant to read
-            tracker.start(tracking.experiment, record)
-        with _engine(engine):
-            # Each command's libraries are slow to import, so only the one in use is.
-            report: Report = getattr(import_module(f"fairsift.commands.{command}"), command)(config)
-        if command == "compare" and tracking.enabled:
-            tracker.start(tracking.experiment, record)
-        report.invocation = without_passwords(shlex.join(["fairsift", command, *typed]))
-        report.config, report.versions, report.folder = used, versions(), str(folder)
-        with working("Writing the report"):
-            _publish(report, record, tracker, tracking)
-    except BaseException as error:
-        tracker.abort(error)
-        with suppress(OSError):
-            folder.rmdir()  # only if nothing is in it
-        raise
-    return report
+@dataclass(frozen=True)
+class Job:
+    """One call of a command, as the command line composed it."""
+
+    command: str
+    typed: list[str]  # the user's key=value words
+    values: Values  # the config, as plain values
+    choices: dict[str, str]  # the name of the config that each group took
+    folder: Path
+    option: Callable[[str, str], Values]  # reads another config of a group, by name
+    cache: dict[str, Any] | None = None  # in a sweep, what its jobs share
+    record: Record = field(default_factory=Record)  # the command adds its name, tags and model
+
+    def has_typed(self, name: str) -> bool:
+        return any(word.lstrip("+").startswith((f"{name}=", f"{name}.")) for word in self.typed)
+
+    def refuse(self, *names: str, because: str) -> None:
+        """Refuse keys that would be ignored."""
+        for name in filter(self.has_typed, names):
+            raise InputError(f"{name} would have no effect, because {because}. Leave it out.")
+
+    def publish(self, config: JobConfig, work: Callable[[], Report]) -> Report:
+        """Do the work as an MLflow run, and write its report. If the folder or the store fails, the other gets it."""
+        check_folder(self.folder, REPORT_FILES)
+        tracker, record = Tracker(), self.record
+        record.tags = {key(tag): str(value) for tag, value in config.tracking.tags.items()} | record.tags
+        record.tags["command"] = self.command
+        if isinstance(config, DataConfig):
+            record.tags |= {"dataset": self.dataset_name(config), "seed": str(config.seed)}
+        record.name = record.name or f"{self.command} {record.tags.get('dataset', '')}".strip()
+        try:
+            with showing_progress(), ExitStack() as engine:
+                if config.tracking.enabled:
+                    tracker.start(config.tracking.experiment, self._opening_record())
+                if isinstance(config, DataConfig) and config.engine.name == "dask":
+                    from fairsift.dask_workers import on_dask
+
+                    engine.enter_context(on_dask(config.engine.address, config.engine.n_jobs))
+                report = work()
+                with working("Writing the report"):
+                    self._write(report, tracker)
+        except BaseException as error:
+            tracker.abort(error)
+            with suppress(OSError):
+                self.folder.rmdir()  # only if nothing is in it
+            raise
+        return report
+
+    def dataset_name(self, config: DataConfig) -> str:
+        return str(config.dataset.name or Path(config.dataset.path or self.choices["dataset"]).name)
+
+    def _opening_record(self) -> Record:
+        """What is known before any work, so that even a failed run can be found."""
+        params = {
+            name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            for name, value in flattened(_shown(self.values, key))
+            if value is not None
+        }
+        return Record(self.record.name, tags=_shown(self.record.tags), params=params)
+
+    def _write(self, report: Report, tracker: Tracker) -> None:
+        report.invocation = shlex.join(["fairsift", self.command, *map(without_passwords, self.typed)])
+        report.config, report.versions, report.folder = _shown(self.values), versions(), str(self.folder)
+        report.run_id, record, local_uri = tracker.run_id(), report.record(), str(self.folder / "model")
+        record.model_files = self.record.model_files
+        record.children = self.record.children or record.children
+        model_files = {f"model/{name}": content for name, content in record.model_files.items()}
+        if model_files:
+            report.model_uri = f"runs:/{report.run_id}/model" if report.run_id else local_uri
+        record.files = report.files(also_listed=list(model_files))
+        try:
+            write_folder(self.folder, record.files | model_files)
+        except OSError as error:
+            kept = f" They are in the MLflow run {report.run_id}." if report.run_id else ""
+            raise InputError(
+                f"The results could not be written to {self.folder} ({error.strerror}); earlier files there are "
+                f"untouched.{kept} Free some space, or set output_dir to another folder."
+            ) from error
+        finally:
+            tracker.finish(record)
+        if tracker.problem:
+            report.problems.append(f"{tracker.problem} The results are in {self.folder} all the same.")
+            report.run_id, report.model_uri = None, local_uri if model_files else None
 
 
-def check_writable(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(
-            f"The folder {folder} cannot be written to ({error.strerror}). Set output_dir to another."
-        ) from error
+def _shown(value: Any, spell_key: Callable[[str], str] = str) -> Any:
+    """A config without its passwords."""
+    if isinstance(value, dict):
+        return {spell_key(name): _shown(inner, spell_key) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_shown(inner) for inner in value]
+    return without_passwords(value) if isinstance(value, str) else value
 
 
 def versions() -> dict[str, str]:
-    found = {"fairsift": __version__, "python": platform.python_version()}
+    installed = {"fairsift": __version__, "python": platform.python_version()}
     for name in _LIBRARIES:
         with suppress(PackageNotFoundError):
-            found[name] = version(name)
-    return found
-
-
-def _engine(options: EngineOptions) -> AbstractContextManager[Any]:
-    if options.name != "dask":
-        return nullcontext()
-    from fairsift.dask_workers import on_dask
-
-    return on_dask(options.address, options.n_jobs)
-
-
-def _publish(report: Report, record: Record, tracker: Tracker, tracking: TrackingOptions) -> None:
-    """The folder first and MLflow second. If either fails, the other still gets the result."""
-    folder = Path(report.folder)
-    report.run_id = tracker.run_id()
-    recording.complete_record(record, report, tracking.log_model)
-    if record.model_files:
-        report.model_uri = f"runs:/{tracker.run_id()}/model" if tracker.run_id() else str(folder / "model")
-    model_files = {f"model/{name}": content for name, content in record.model_files.items()}
-    started = time.perf_counter()
-    record.files = report_files(report, also_listed=list(model_files))
-    record.metrics["seconds/report"] = time.perf_counter() - started
-
-    failure, earlier = None, _files_of_earlier_result(folder)
-    try:
-        write_together(folder, record.files | model_files)
-        for stale in earlier - {folder / name for name in (*record.files, *model_files)}:
-            stale.unlink(missing_ok=True)
-    except OSError as error:
-        failure = error
-    tracker.finish(record)
-    if tracker.problem:
-        report.problems.append(f"{tracker.problem} The results are in {folder} all the same.")
-        report.run_id, report.model_uri = None, str(folder / "model") if model_files else None
-    if failure:
-        kept = f" They are in the MLflow run {report.run_id}." if report.run_id else ""
-        raise InputError(
-            f"The results could not be written to {folder} ({failure.strerror}); earlier files there are "
-            f"untouched.{kept} Free some space, or set output_dir to another folder."
-        ) from failure
-
-
-def _files_of_earlier_result(folder: Path) -> set[Path]:
-    """What an earlier run listed as its own. Left in place, its model or tables would pass for this run's."""
-    try:
-        paths = {folder / name for name in json.loads((folder / RESULT_FILE).read_bytes())["files"]}
-    except (OSError, ValueError, KeyError, TypeError):
-        return set()
-    return {path for path in paths if path.resolve().is_relative_to(folder.resolve()) and path.is_file()}
+            installed[name] = version(name)
+    return installed

@@ -1,41 +1,104 @@
-"""`fairsift run`: load, train, audit, select, mitigate and explain."""
+"""`fairsift run`: the whole job, and the model that it saves."""
 
-from fairsift.commands import settings
-from fairsift.commands.settings import AuditOptions, Config, section
-from fairsift.detection import Gate
-from fairsift.explanation import ExplainSettings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fairsift.commands import audit
+from fairsift.commands.compare import CompareOptions
+from fairsift.commands.folder import check_folder
+from fairsift.commands.given_model import LOADING_NOTE, rows_and_model
+from fairsift.commands.job import Job
+from fairsift.commands.settings import FOR_PREDICTIONS, build_estimator, fingerprint
+from fairsift.common.text import without_passwords
+from fairsift.errors import InputError
 from fairsift.reporting.report import Report
-from fairsift.running import stages
 from fairsift.running.mitigating import Plan
+from fairsift.running.report import RunReport
 from fairsift.running.settings import RunSettings
-from fairsift.running.training import Training
+from fairsift.running.stages import run_dataset
+from fairsift.saving import FairModel, model_files
 from fairsift.selection import Method
 
-_latest: stages.Cache = {}
+
+@dataclass(frozen=True, kw_only=True)
+class Config(audit.Config):
+    model: Mapping[str, Any]
+    method: Method | None
+    mitigation: Mapping[str, Any]
+    test_size: float = RunSettings.test_size
+    compare: CompareOptions = CompareOptions()
 
 
-def run(config: Config) -> Report:
-    options = section(AuditOptions, config["audit"], "audit")
-    method = None if config["method"].get("name") == "none" else section(Method, config["method"], "method")
-    is_explained = config["explain"].get("method") != "none"
-    run_settings = RunSettings(
-        test_size=config["test_size"],
-        seed=settings.seed_of(config),
-        n_jobs=config["engine"].get("n_jobs"),
-        metrics=config["metrics"],
-        audit=options.settings("standard", 0),
-        scan=options.scan,
-        method=method,
-        mitigation=Plan.of(config["mitigation"]),
-        explain=section(ExplainSettings, config["explain"], "explain") if is_explained else None,
-        gate=Gate(config["gate"], on=options.gate_on),
-    )
-    dataset = settings.load_dataset(config["dataset"])
-    report = stages.run_dataset(dataset, settings.build_estimator(config["model"]), run_settings, cache=_latest)
-    report.title = f"{dataset.name}, {settings.model_name(config)}"
-    return report
+def run(config: Config, job: Job) -> Report:
+    plan = Plan.of(config.mitigation)
+    settings = config.run_settings(test_size=config.test_size, method=config.method, mitigation=plan)
+    _refuse_unused(config, job)
+    estimator = None if config.model_uri else build_estimator(config.model)
+    if config.tracking.log_model:
+        check_folder(job.folder, ["model/[!.]*.*", "model/MLmodel"])
+    _name_run(config, job)
+
+    def work() -> RunReport:
+        if config.model_uri:
+            report = run_dataset(*rows_and_model(config.dataset, config.model_uri), settings, prefit=True)
+            report.notes.append(LOADING_NOTE)
+        else:
+            dataset = config.dataset.load()
+            report = run_dataset(dataset, estimator, settings, cache=job.cache)
+            report.title = f"{dataset.name}, {job.record.tags['model']}"
+        _save_models(report, job, config.tracking.log_model)
+        return report
+
+    return job.publish(config, work)
 
 
-def training_for(config: Config) -> Training:
-    dataset, estimator = settings.load_dataset(config["dataset"]), settings.build_estimator(config["model"])
-    return Training(dataset, estimator, config["test_size"], settings.seed_of(config), config["engine"].get("n_jobs"))
+def _refuse_unused(config: Config, job: Job) -> None:
+    job.refuse(*FOR_PREDICTIONS, because="it is for `fairsift audit`")
+    if config.model_uri:
+        job.refuse("model", because="model_uri gives the model")
+        if Path(config.model_uri).expanduser().resolve() == (job.folder / "model").resolve():
+            raise InputError(f"This run would replace its own model_uri, in {job.folder}. Set another output_dir.")
+    if job.cache is None or not config.compare.after_multirun:
+        job.refuse("compare.dataset", "compare.model", "compare.method", because="no comparison follows this run")
+
+
+def _name_run(config: Config, job: Job) -> None:
+    model, target = job.choices["model"], str(config.model.get("_target_"))
+    if config.model_uri:
+        model = without_passwords(config.model_uri)
+    elif model == "xgboost" and not target.startswith("xgboost"):  # the default's class was replaced
+        model = target.rpartition(".")[2]
+    method, mitigation = (str(job.values[group].get("name", job.choices[group])) for group in ("method", "mitigation"))
+    selecting = (job.values["method"], config.metrics, config.test_size)
+    job.record.name = f"{job.dataset_name(config)}-{model}-{method}-{mitigation}-seed{config.seed}"
+    job.record.tags |= {
+        "model": model,
+        "method": method,
+        "mitigation": mitigation,
+        "model_settings": fingerprint(model if config.model_uri else config.model),
+        "method_settings": fingerprint(*selecting),
+        "mitigation_settings": fingerprint(config.mitigation, config.audit.tolerance or {}, *selecting),
+    }
+
+
+def _save_models(report: RunReport, job: Job, log_model: bool | str) -> None:
+    """The run gets the model to ship, and each method's nested run gets that method's."""
+
+    def files(name: str | None, model: FairModel | None) -> dict[str, bytes]:
+        if model is not None and log_model == "auto" and model.holds_training_rows():
+            name = "plain" if name == "none" else name
+            note = f"The {name} model holds training rows, so it is saved only with tracking.log_model=true."
+            report.notes += [] if note in report.notes else [note]
+            return {}
+        return model_files(model) if model is not None and log_model else {}
+
+    job.record.model_files = files(report.saved, report.model)
+    report.saved = report.saved if job.record.model_files else None
+    record = report.record()
+    inherited = {tag: (job.record.tags | record.tags)[tag] for tag in ("dataset", "model", "seed", "data_fingerprint")}
+    for child, attempt in zip(record.children, report.mitigation.attempts if report.mitigation else (), strict=False):
+        child.tags |= inherited
+        child.model_files = files(attempt.method, attempt.model)
+        job.record.children.append(child)

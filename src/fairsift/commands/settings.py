@@ -1,66 +1,27 @@
-"""From the composed config, which is plain values, to checked settings and objects."""
+"""The groups of keys that several commands share. What the library has a dataclass for, they take from it."""
 
 import hashlib
 import json
 import shlex
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar
+from typing import Any
 
+from fairsift.commands.schema import NOT_A_KEY, Values
 from fairsift.common.seeds import as_seed
 from fairsift.data.dataset import Dataset
-from fairsift.detection import AuditSettings
-from fairsift.detection.gate import GATED, parse_bounds
+from fairsift.detection import AuditSettings, Gate
 from fairsift.errors import InputError, suggestion
-from fairsift.files import FileSpec
-
-Config = Mapping[str, Any]
-T = TypeVar("T")
-
-
-def check_keys(values: Any, known: Collection[str], group: str) -> None:
-    if not isinstance(values, Mapping):
-        raise InputError(f"{group} is {values!r}, but it is a group of settings. Write {group}.<key>=<value>.")
-    for key in values:
-        if key not in known:
-            raise InputError(f"There is no setting {group}.{key}. {suggestion(key, known)}")
-
-
-def section(kind: type[T], values: Config, group: str) -> T:
-    """A dataclass from a group of the config, with a misspelt key or a wrong kind of value refused."""
-    declared: dict[str, Any] = {entry.name: entry.type for entry in fields(kind)}  # type: ignore[arg-type]
-    check_keys(values, declared, group)
-    for key, value in values.items():
-        if declared[key] in (bool, int, bool | None, int | None) and not isinstance(value, declared[key]):
-            wanted = "true or false" if declared[key] in (bool, bool | None) else "a whole number"
-            raise InputError(f"{group}.{key} is {value!r}. Give {wanted}.")
-        if declared[key] == Mapping[str, Any]:
-            check_keys(value, value, f"{group}.{key}")
-    return kind(**values)
-
-
-def fingerprint(*settings: Any) -> str:
-    return hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode()).hexdigest()[:12]
-
-
-def as_overrides(values: Config) -> str:
-    """Settings as words to paste into a shell. Those that are None are left out."""
-    texts = {key: f"[{','.join(map(str, v))}]" if isinstance(v, list | tuple) else v for key, v in values.items()}
-    return shlex.join(f"{key}={text}" for key, text in texts.items() if text is not None)
-
-
-def seed_of(config: Config) -> int:
-    if config["seed"] is None:
-        raise InputError("seed is null, so the run could not be repeated. Give a whole number.")
-    return as_seed(config["seed"])
+from fairsift.files import FileSpec, load_file
+from fairsift.tracking.writing import EXPERIMENT
 
 
 @dataclass(frozen=True)
 class TrackingOptions:
     enabled: bool = True
-    experiment: str = "fairsift"
-    tags: Mapping[str, Any] = field(default_factory=dict)
-    log_model: bool | str = "auto"
+    experiment: str = EXPERIMENT
+    tags: Mapping[str, str] = field(default_factory=dict)
+    log_model: bool | str = "auto"  # auto leaves out a model that holds training rows
 
     def __post_init__(self) -> None:
         if self.log_model not in (True, False, "auto"):
@@ -79,44 +40,54 @@ class EngineOptions:
 
 
 @dataclass(frozen=True)
-class AuditOptions:
-    intersections: bool = True
-    confidence: float = 0.95
-    n_resamples: int = 1000
-    tolerance: Mapping[str, Any] | None = None
+class AuditOptions(AuditSettings):
+    metrics: Any = field(default=AuditSettings.metrics, metadata=NOT_A_KEY)  # these two are keys at the top
+    seed: int = field(default=AuditSettings.seed, metadata=NOT_A_KEY)
     scan: bool = True
-    gate_on: str = "plain"
+    gate_rule: str = Gate.rule
+    gate_on: str = Gate.on
+
+
+@dataclass(frozen=True, kw_only=True)
+class DatasetOptions(FileSpec):
+    builtin: str | None = None
+    keep_sensitive: bool | None = None  # type: ignore[assignment]  # None leaves a built-in set's features as they are
+
+    def load(self) -> Dataset:
+        if self.path is not None and self.builtin not in (None, "demo"):
+            raise InputError(f"Both dataset={self.builtin} and dataset.path are given. Give one of them.")
+        if self.path is not None or self.builtin is None:
+            return load_file(self)
+        from fairsift.datasets.builtin import load_builtin
+
+        return load_builtin(self.builtin, self, [f.name for f in fields(self) if getattr(self, f.name) != f.default])
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobConfig:
+    """Of a command that publishes a report."""
+
+    output_dir: str | None = None
+    tracking: TrackingOptions = TrackingOptions()
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataConfig(JobConfig):
+    """Of a command that works on a data set."""
+
+    dataset: DatasetOptions
+    seed: int = AuditSettings.seed
+    metrics: str | Sequence[str] | None = None
+    engine: EngineOptions = EngineOptions()
 
     def __post_init__(self) -> None:
-        if self.gate_on not in ("plain", "mitigated"):
-            raise InputError(f"audit.gate_on is {self.gate_on!r}. Give plain or mitigated.")
-
-    def settings(self, metrics: Any, seed: int) -> AuditSettings:
-        return AuditSettings(metrics, self.intersections, self.confidence, self.n_resamples, self.tolerance, seed)
+        as_seed(self.seed)
 
 
-def gate_of(config: Config) -> dict[str, tuple[float, float]]:
-    return parse_bounds(config["gate"], "gate", GATED)
+FOR_PREDICTIONS = ("dataset.threshold", "dataset.top", "dataset.lower_is_favorable", "dataset.max_rows")
 
 
-def file_spec(values: Config) -> FileSpec:
-    return section(FileSpec, {key: value for key, value in values.items() if key != "builtin"}, "dataset")
-
-
-def load_dataset(values: Config) -> Dataset:
-    spec, builtin = file_spec(values), values.get("builtin")
-    if spec.path is not None and builtin not in (None, "demo"):
-        raise InputError(f"Both dataset={builtin} and dataset.path are given. Give one of them.")
-    if spec.path is not None or builtin is None:
-        from fairsift.files import load_file
-
-        return load_file(spec)
-    from fairsift.datasets.builtin import load_builtin
-
-    return load_builtin(builtin, spec, given=[key for key, value in values.items() if value is not None])
-
-
-def build_estimator(values: Config) -> Any:
+def build_estimator(values: Values) -> Any:
     from hydra.errors import InstantiationException
     from hydra.utils import instantiate
 
@@ -134,7 +105,11 @@ def build_estimator(values: Config) -> Any:
     return estimator
 
 
-def model_name(config: Config) -> str:
-    """The name of the chosen config, or of the class if the user replaced the default's."""
-    name, target = config["choices"]["model"], str(config["model"].get("_target_"))
-    return target.rpartition(".")[2] if name == "xgboost" and not target.startswith("xgboost") else name
+def fingerprint(*settings: Any) -> str:
+    return hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode()).hexdigest()[:12]
+
+
+def as_overrides(values: Values) -> str:
+    """Settings as words to paste into a shell. Those that are None are left out."""
+    texts = {key: f"[{','.join(map(str, v))}]" if isinstance(v, list | tuple) else v for key, v in values.items()}
+    return shlex.join(f"{key}={text}" for key, text in texts.items() if text is not None)

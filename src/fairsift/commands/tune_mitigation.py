@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
-from fairsift.commands.job import versions
-from fairsift.commands.run import training_for
-from fairsift.commands.settings import Config, as_overrides, fingerprint, section
+from fairsift.commands.job import Job, versions
+from fairsift.commands.schema import checked, flattened
+from fairsift.commands.settings import as_overrides, build_estimator, fingerprint
+from fairsift.commands.tune import Config
 from fairsift.common.arrays import Bools
 from fairsift.common.progress import tracked
 from fairsift.data.dataset import Dataset
@@ -54,12 +55,16 @@ class MitigationOptions:
             raise InputError(f"tune.n_trials is {self.n_trials}. Give 1 or more.")
 
 
-def tune_mitigation(config: Config) -> Report:
-    options, plan = section(MitigationOptions, config["tune"], "tune"), Plan.of(config["mitigation"])
+def tune_mitigation(config: Config, job: Job) -> Report:
+    job.refuse("method", "metrics", because="tune=mitigation selects no metrics; tune.metric names its gap")
+    chosen = {**config.mitigation, "name": "thresholds"} if job.choices["mitigation"] == "search" else config.mitigation
+    options, plan = checked(MitigationOptions, config.tune, "tune."), Plan.of(chosen)
     if plan is None or len(plan.methods) > 1:
         raise InputError("tune=mitigation searches one method. Choose it with, for example, mitigation=lfr.")
     ((method, fixed),), metric = plan.methods.items(), get_metric(options.metric)
-    outer = training_for(config)
+    outer = Training(
+        config.dataset.load(), build_estimator(config.model), config.test_size, config.seed, config.engine.n_jobs
+    )
     inner = Training(outer.train, outer.estimator, _VALIDATION_SHARE, outer.seed, outer.n_jobs)
 
     def own_settings(params: Params) -> Params:
@@ -78,7 +83,7 @@ def tune_mitigation(config: Config) -> Report:
         return values, {f"validation_{name}": value for name, value in found.items()}
 
     data = outer.dataset
-    depends_on = [config[key] for key in ("model", "mitigation", "test_size", "seed")]
+    depends_on = [config.model, chosen, config.test_size, config.seed]
     name = f"mitigation-{fingerprint(data.fingerprint(), depends_on, options.metric, options.objective, versions())}"
     study, space = open_study(open_storage(options.storage), name, ["maximize", "minimize"]), _SPACES[method]
     choices = [{key: c} for key, own in space.items() if isinstance(own, CategoricalDistribution) for c in own.choices]
@@ -89,7 +94,9 @@ def tune_mitigation(config: Config) -> Report:
     points = front[list(space)].to_dict("records")
     tested = pd.DataFrame(measure(point, outer) for point in tracked(points, "Testing the front", len(points)))
     front = front.join(tested.add_prefix("test_"))
-    front["override"] = [as_overrides({"mitigation": method, **_dotted(own_settings(p), "mitigation")}) for p in points]
+    front["override"] = [
+        as_overrides({"mitigation": method, **dict(flattened(own_settings(p), "mitigation."))}) for p in points
+    ]
     plain = _figures(plan.narrowed(outer.test), outer.outcomes.y_pred, metric, options.objective)
     result = MitigationSearch(method, metric.name, options.objective, list(space), trials, front, plain)
     summary = DataSummary(data.name, data.fingerprint(), len(data.y), len(outer.test.y), data.preparation)
@@ -118,10 +125,3 @@ def _front(trials: pd.DataFrame, metric: Metric) -> pd.DataFrame:
     # The most accurate within half the tolerance, or else the fairest.
     within = int((front["validation_gap"] <= (metric.ideal - metric.tolerance[0]) / 2).sum())
     return front.assign(suggested=front.index == max(within - 1, 0))
-
-
-def _dotted(values: Params, prefix: str) -> Params:
-    flat: Params = {}
-    for key, value in values.items():
-        flat |= _dotted(value, f"{prefix}.{key}") if isinstance(value, dict) else {f"{prefix}.{key}": value}
-    return flat

@@ -7,9 +7,10 @@ from typing import Any
 
 from optuna.distributions import FloatDistribution, IntDistribution
 
-from fairsift.commands import settings
-from fairsift.commands.job import versions
-from fairsift.commands.settings import Config, as_overrides, fingerprint, section
+from fairsift.commands.job import Job, versions
+from fairsift.commands.schema import Values, checked
+from fairsift.commands.settings import DatasetOptions, as_overrides, build_estimator, fingerprint
+from fairsift.commands.tune import Config
 from fairsift.common.progress import tracked
 from fairsift.data.dataset import Dataset
 from fairsift.errors import InputError, amount
@@ -23,6 +24,7 @@ from fairsift.tuning.replay import Replay
 from fairsift.tuning.results import StoppingSearch
 from fairsift.tuning.studies import Params, open_storage, open_study, search
 
+_STUDY_MODELS = ("logit", "rf", "svc", "mlp", "knn")
 _TUNED = ("max_mad", "min_metrics")
 
 
@@ -47,22 +49,28 @@ class StoppingOptions:
             )
 
 
-def tune_stopping(config: Config) -> Report:
-    options, seed = section(StoppingOptions, config["tune"], "tune"), settings.seed_of(config)
-    method = section(Method, config["method"], "method")
-    if method.stopping != "mad" or method.name == "none":
+def tune_stopping(config: Config, job: Job) -> Report:
+    options, seed, method = checked(StoppingOptions, config.tune, "tune."), config.seed, config.method
+    job.refuse("mitigation", "method.max_mad", "method.min_metrics", because="tune=stopping searches two thresholds")
+    if options.search == "grid":
+        job.refuse("tune.n_trials", because="a grid tries every point, unlike tune.search=tpe")
+    if method is None or method.stopping != "mad":
         raise InputError(
-            f"method={method.name} does not stop by the MAD rule. Use method=proposed or method.stopping=mad."
+            f"method={job.choices['method']} does not stop by the MAD rule. Use method=proposed or method.stopping=mad."
         )
-    metrics = method.metrics(config["metrics"])
+    metrics = method.metrics(config.metrics)
     mads, counts = as_list(options.max_mad), as_list(options.min_metrics)
     grid = [dict(zip(_TUNED, pair, strict=True)) for pair in product(mads, counts)]
     for point in grid:
         replace(method, **point)  # refuses a bad value before any training
 
     storage = open_storage(options.storage)
-    datasets = {name: settings.load_dataset(values) for name, values in config["contexts"]["dataset"].items()}
-    recordings, names, keys, trained = _recordings(config, datasets, method, options, storage)
+    tables = _configs(job, "dataset", options.datasets or job.choices["dataset"])
+    datasets = {name: checked(DatasetOptions, values, "dataset.").load() for name, values in tables.items()}
+    models = _configs(
+        job, "model", options.models or (job.choices["model"] if job.has_typed("model") else _STUDY_MODELS)
+    )
+    recordings, names, keys, trained = _recordings(config, datasets, models, method, options, storage)
     replay = Replay(recordings, metrics, seed)
 
     def evaluate(params: Params) -> tuple[list[float], dict[str, Any]]:
@@ -71,7 +79,7 @@ def tune_stopping(config: Config) -> Report:
         return [figures["mean_correlation"] if is_ranked else -1.0], figures
 
     fixed = {key: value for key, value in asdict(method).items() if key not in _TUNED}
-    study = open_study(storage, f"stopping-{fingerprint(keys, fixed, config['metrics'], options.search, mads, counts)}")
+    study = open_study(storage, f"stopping-{fingerprint(keys, fixed, config.metrics, options.search, mads, counts)}")
     space = {
         "max_mad": FloatDistribution(min(mads), max(mads)),
         "min_metrics": IntDistribution(min(counts), max(counts)),
@@ -83,20 +91,31 @@ def tune_stopping(config: Config) -> Report:
             "whose decisions vary from sample to sample."
         )
     reused = sum(len(own.models) + len(own.fresh) for own in recordings) - trained
-    result = StoppingSearch(records, names, trained, reused, _method_overrides(config, method))
+    result = StoppingSearch(records, names, trained, reused, _method_overrides(config, job, method))
     notes = [f"{data.name}: {note}" for data in datasets.values() for note in data.preparation.notes]
     return Report("tune", f"Stopping thresholds over {amount(len(names), 'context')}", {"tuning": result}, notes=notes)
 
 
+def _configs(job: Job, group: str, names: Any) -> dict[str, Values]:
+    """By name. The one that the command line chose has its overrides."""
+    chosen = job.choices[group]
+    return {str(name): job.values[group] if name == chosen else job.option(group, name) for name in as_list(names)}
+
+
 def _recordings(
-    config: Config, datasets: dict[str, Dataset], method: Method, options: StoppingOptions, storage: Any
+    config: Config,
+    datasets: dict[str, Dataset],
+    models: dict[str, Values],
+    method: Method,
+    options: StoppingOptions,
+    storage: Any,
 ) -> tuple[list[Recording], list[str], list[str], int]:
     """Each context's counts, name and fingerprint, and how many models had to be trained."""
-    seed, n_jobs = settings.seed_of(config), config["engine"].get("n_jobs")
-    estimators = {name: settings.build_estimator(values) for name, values in config["contexts"]["model"].items()}
+    seed, n_jobs = config.seed, config.engine.n_jobs
+    estimators = {name: build_estimator(values) for name, values in models.items()}
     sampling = (
         seed,
-        config["test_size"],
+        config.test_size,
         method.sampler,
         method.sample_size,
         method.max_models,
@@ -105,7 +124,7 @@ def _recordings(
     )
     contents = {name: dataset.fingerprint() for name, dataset in datasets.items()}
     keys = {
-        (data, model): fingerprint(contents[data], config["contexts"]["model"][model], sampling)
+        (data, model): fingerprint(contents[data], models[model], sampling)
         for data, model in product(datasets, estimators)
     }
     studies = {context: open_study(storage, f"models-{key}") for context, key in keys.items()}
@@ -114,7 +133,7 @@ def _recordings(
     }
     absent = [context for context, recording in stored.items() if recording is None]
 
-    build = partial(build_context, datasets, estimators, config["test_size"], seed)
+    build = partial(build_context, datasets, estimators, config.test_size, seed)
     fresh = record_contexts(build, absent, method, seed, options.fresh_models, n_jobs)
     for context, recording in zip(absent, tracked(fresh, "Training contexts", len(absent)), strict=True):
         stored[context] = plain(recording)
@@ -127,8 +146,8 @@ def _recordings(
     )
 
 
-def _method_overrides(config: Config, method: Method) -> str:
+def _method_overrides(config: Config, job: Job, method: Method) -> str:
     usual = asdict(METHODS.get(method.name, method))
     changed = {f"method.{k}": v for k, v in asdict(method).items() if k not in _TUNED and v != usual[k]}
-    words = {"method": config["choices"]["method"], **changed, "metrics": config["metrics"]}
+    words = {"method": job.choices["method"], **changed, "metrics": config.metrics}
     return as_overrides(words)

@@ -18,11 +18,12 @@ class StoredRun:
     status: str
     tags: dict[str, str]
     metrics: dict[str, float]
+    started: int = 0  # in milliseconds
 
 
 @without_telemetry()
 def read_runs(experiments: Sequence[str], wanted: Mapping[str, Sequence[str]]) -> list[StoredRun]:
-    """The `fairsift run`s whose tags each have one of the wanted values, newest first."""
+    """The runs and audits whose tags each have one of the wanted values, newest first."""
     uri = existing_tracking_uri()
     from mlflow.exceptions import MlflowException
 
@@ -34,7 +35,7 @@ def read_runs(experiments: Sequence[str], wanted: Mapping[str, Sequence[str]]) -
         raise InputError(without_passwords(message)) from error
     for run in runs:
         check_format(int(run.tags.get(FORMAT_TAG, RUN_FORMAT)), RUN_FORMAT, f"The run {run.run_id}")
-    return runs
+    return sorted(runs, key=lambda run: -run.started)
 
 
 def _search(uri: str, experiments: Sequence[str]) -> Iterator[StoredRun]:
@@ -44,9 +45,11 @@ def _search(uri: str, experiments: Sequence[str]) -> Iterator[StoredRun]:
             known = [experiment.name for experiment in client.search_experiments()]
             raise InputError(f"compare.experiment is {name!r}, which is not in the store. {suggestion(name, known)}")
         ids.append(found.experiment_id)
-    token = None
-    while True:
-        page = client.search_runs(ids, "tags.command = 'run'", max_results=_PAGE, page_token=token)
-        yield from (StoredRun(run.info.run_id, run.info.status, run.data.tags, run.data.metrics) for run in page)
-        if not (token := page.token):
-            return
+    for command in ("run", "audit"):  # MLflow's filters have no OR
+        token = None
+        while True:
+            page = client.search_runs(ids, f"tags.command = '{command}'", max_results=_PAGE, page_token=token)
+            for run in page:
+                yield StoredRun(run.info.run_id, run.info.status, run.data.tags, run.data.metrics, run.info.start_time)
+            if not (token := page.token):
+                break

@@ -1,24 +1,29 @@
-"""MLflow's UI on the store that the runs went to."""
+"""`fairsift ui`: MLflow's UI on the store that the runs went to."""
 
 import os
 import socket
 import subprocess
 import sys
+from dataclasses import dataclass
 
 from fairsift.common.text import without_passwords
 from fairsift.errors import InputError
 from fairsift.tracking.store import existing_tracking_uri
 
 
-def serve_ui(port: int) -> int:
-    """Runs the server, on loopback only, unless the store is a server with a UI of its own."""
-    uri = existing_tracking_uri()
+@dataclass(frozen=True)
+class Config:
+    port: int = 5000
+
+
+def ui(config: Config) -> str:
+    """Serves on loopback only, unless the store is a server with a UI of its own."""
+    uri, port = existing_tracking_uri(), config.port
     if uri.startswith(("http:", "https:")):
-        print(f"The runs are on a tracking server. Open {without_passwords(uri)}")
-        return 0
+        return f"The runs are on a tracking server. Open {without_passwords(uri)}"
     try:
         socket.create_server(("127.0.0.1", port)).close()
-    except (OSError, OverflowError, TypeError) as error:
+    except (OSError, OverflowError) as error:
         raise InputError(f"The port {port!r} cannot be used ({error}). Choose another with port=5001.") from error
     print(f"Starting MLflow at http://127.0.0.1:{port}. Ctrl-C stops it.", flush=True)
     # Without job execution, and with one worker, it starts in a fifth of the time and memory.
@@ -26,6 +31,8 @@ def serve_ui(port: int) -> int:
     command = [sys.executable, "-m", "mlflow", "ui", "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
     with subprocess.Popen(command, env=settings) as server:
         try:
-            return server.wait()
+            if server.wait():
+                raise InputError("MLflow's server failed, as it says above. Check MLFLOW_TRACKING_URI.")
         finally:
             server.terminate()
+    return "MLflow has stopped."

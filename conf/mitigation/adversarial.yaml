@@ -1,2 +1,0 @@
-name: adversarial
-constraint: demographic_parity # or equalized_odds

@@ -1,2 +1,0 @@
-name: calibrated_odds
-cost: weighted # or fnr, fpr

@@ -1,2 +1,0 @@
-name: exponentiated_gradient
-constraint: demographic_parity # or equalized_odds

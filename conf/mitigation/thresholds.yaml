@@ -1,3 +1,0 @@
-name: thresholds
-constraints: null # null bounds the representatives of the clusters that breach the tolerance
-objective: accuracy # or balanced_accuracy
