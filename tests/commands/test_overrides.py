@@ -1,17 +1,21 @@
+import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
-from hydra.types import RunMode
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import ROOT
 
-from fairsift.cli.composing import compose, resolved, start_hydra
+from fairsift.cli.composing import compose, start_hydra, values_of
 from fairsift.cli.overrides import to_hydra
+from fairsift.commands import run
+from fairsift.commands.schema import checked
 from fairsift.commands.settings import build_estimator
-from fairsift.running.mitigating import Plan
-from fairsift.selection import METHODS, Method
+from fairsift.running.mitigating import MITIGATORS, Plan
+from fairsift.running.settings import RunSettings
+from fairsift.selection import METHODS
 
 AWKWARD = [
     ">50K",
@@ -31,10 +35,10 @@ AWKWARD = [
 ]
 
 
-def config_of(*typed, config_dir=None):
-    start_hydra("run", config_dir)
-    config = compose([part for text in typed for part in to_hydra(text, multirun=False)], RunMode.MULTIRUN)
-    return resolved(config, config.hydra)
+def config_of(*typed):
+    start_hydra(run.Config, None)
+    words = [to_hydra(word, run.Config, multirun=False) if "." in word.partition("=")[0] else word for word in typed]
+    return values_of(compose(words), run.Config)
 
 
 def test_awkward_text_needs_no_hydra_quoting():
@@ -66,18 +70,90 @@ def test_lists_bins_and_nulls():
     assert [dataset[key] for key in ("favorable", "weight", "target")] == ["null", None, "quoted"]
 
 
+def test_keys_are_read_as_their_annotations_say():
+    dataset = config_of(
+        "dataset.favorable=[1,2,8]",
+        "dataset.top=10%",
+        "dataset.at_least=2.5",
+        "dataset.rename.sex={M:male, 'a: b':007,1:null}",
+        "dataset.rename.Größe.XL=large",
+        "dataset.unknown.age=[8888,Not stated]",
+        "dataset.features=[1e3,a b]",
+    )["dataset"]
+    assert [dataset[key] for key in ("favorable", "top", "at_least")] == ["[1,2,8]", "10%", 2.5]
+    assert dataset["rename"] == {"sex": {"M": "male", "a: b": "007", "1": "null"}, "Größe": {"XL": "large"}}
+    assert (dataset["unknown"], dataset["features"]) == ({"age": ["8888", "Not stated"]}, ["1e3", "a b"])
+    assert config_of("audit.tolerance.disparate_impact=[0.9,1.1]")["audit"]["tolerance"] == {
+        "disparate_impact": [0.9, 1.1]
+    }
+
+
 def test_in_a_multirun_commas_sweep_unless_they_are_prose():
-    assert to_hydra("dataset.sensitive=sex,[a,b]", multirun=True) == ["++dataset.sensitive='sex',['a','b']"]
-    assert to_hydra("dataset.path=my data, v2.csv", multirun=True) == ["++dataset.path='my data, v2.csv'"]
+    for word, written in {
+        "dataset.sensitive=sex,[a,b]": "++dataset.sensitive='sex',['a','b']",
+        "dataset.path=my data, v2.csv": "++dataset.path='my data, v2.csv'",
+        "seed=range(0,3)": "++seed=range(0,3)",
+    }.items():
+        assert to_hydra(word, run.Config, multirun=True) == written
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "conf").glob("*/*.yaml")), ids=lambda p: f"{p.parent.name}={p.stem}")
-def test_every_shipped_config_composes_into_valid_settings(path):
-    config = config_of(f"{path.parent.name}={path.stem}")
-    build_estimator(config["model"])
-    Plan.of(config["mitigation"])
-    if (name := config["method"]["name"]) != "none":
-        assert Method(**config["method"]) == METHODS[name]
+@pytest.mark.parametrize(
+    "choice",
+    [f"{path.parent.name}={path.stem}" for path in sorted((ROOT / "conf").glob("*/*.yaml"))]
+    + [f"mitigation={name}" for name in MITIGATORS]
+    + [f"method={name}" for name in METHODS],
+)
+def test_every_shipped_config_composes_into_valid_settings(choice):
+    values = config_of(choice.replace("experiment", "+experiment"))
+    config = checked(run.Config, values)
+    build_estimator(config.model)
+    config.run_settings(method=config.method, mitigation=Plan.of(config.mitigation))
+    assert config.method == METHODS.get(values["method"]["name"])
+
+
+def test_the_command_has_the_librarys_defaults():
+    config = checked(run.Config, config_of())
+    ours = config.run_settings(test_size=config.test_size, method=config.method, mitigation=Plan.of(config.mitigation))
+    assert replace(ours, audit=RunSettings().audit) == RunSettings()
+    assert vars(RunSettings().audit).items() <= vars(ours.audit).items()
+
+
+def test_options_go_anywhere_on_the_line(here, cli):
+    (here / "mine/model").mkdir(parents=True)
+    (here / "mine/model/tree.yaml").write_text("_target_: sklearn.tree.DecisionTreeClassifier\nrandom_state: ${seed}")
+    assert "DecisionTree" in cli("--config-dir", "mine", "run", "model=tree", "--cfg").out
+    assert "seed: 1\n" in cli("run", "--cfg", "seed=1").out
+    assert "seed: 2\n" in cli("run", "seed=2", "--cfg", "job").out
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("audit model=logit", "has no setting 'model'"),
+        ("audit mitigation.constraints.x=[0,1]", "has no setting"),
+        ("audit explain=lime", "there is no model_uri"),
+        ("audit audit.gate_on=mitigated", "mitigates nothing"),
+        ("audit model_uri=m dataset.prediction=guess", "makes the decisions"),
+        ("run model_uri=m model.max_depth=2", "model_uri gives the model"),
+        ("run input=a.csv", "has no setting 'input'"),
+        ("run --port 1", "has no setting 'port'"),
+        ("run dataset.threshold=0.5", "fairsift audit"),
+        ("run method=none method.max_models=5", "method is none"),
+        ("run compare.model=rf", "no comparison follows"),
+        ("run +sed=1", "Did you mean 'seed'"),
+        ("tune gate.accuracy=[0,1]", "has no setting"),
+        ("tune mitigation=lfr", "no effect"),
+        ("tune tune.n_trials=3", "no effect"),
+        ("tune tune.models=[logit] model.max_depth=2", "does not list xgboost"),
+        ("tune tune=mitigation method=base", "no effect"),
+        ("compare seed=1", "has no setting 'seed'"),
+        ("predict model_uri=m input=a output=b.csv dataset.target=y", "no setting dataset.target"),
+        ("ui output_dir=x", "has no setting"),
+    ],
+)
+def test_a_key_that_would_be_ignored_is_an_error(cli, line, message):
+    ended = cli(*line.split(), "tracking.enabled=false")
+    assert (ended.status, message in ended.err) == (2, True), ended.err
 
 
 def test_a_users_configs_add_to_and_win_over_the_shipped_ones(here):
@@ -97,8 +173,9 @@ def test_help_and_the_library_import_nothing_that_they_do_not_need():
         "import sys; from fairsift.cli.main import main; main(['run', '--help']); "
         "assert not {'numpy', 'hydra', 'rich'} & set(sys.modules); "
         "import fairsift, fairsift.mitigation; fairsift.audit, fairsift.select, fairsift.explain; "
+        "import os, fairsift.tracking.models, fairsift.tracking.writing; "
+        "assert not [name for name in os.environ if name.startswith('MLFLOW') and 'TELEMETRY' not in name]; "
         "assert not {'mlflow', 'hydra', 'matplotlib', 'optuna'} & set(sys.modules)"
     )
-    assert (
-        "gate.METRIC" in subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout
-    )
+    clean = {name: value for name, value in os.environ.items() if not name.startswith("MLFLOW")}
+    assert "gate.METRIC" in subprocess.check_output([sys.executable, "-c", code], env=clean, text=True)

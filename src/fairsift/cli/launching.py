@@ -68,7 +68,7 @@ def _group(word: str) -> str:
 
 def _overrides(command: str, typed: list[str], multirun: bool) -> list[str]:
     config, names = _module(command).Config, {word.lstrip("+").partition("=")[0] for word in typed}
-    overrides = [] if "method" in keys_of(config) else ["method=none"]
+    overrides = [] if "method" in keys_of(config) else ["method=none", "mitigation=none"]
     if "dataset.path" in names and not {"dataset", "experiment"} & names:
         overrides.append("dataset=file")
     if command == "tune" and "method" not in names and "tune=mitigation" not in typed:
@@ -143,8 +143,7 @@ class _SweepJob:
 
     def __call__(self, composed: DictConfig) -> tuple[int, str]:
         hydra = HydraConfig.get()
-        words = OmegaConf.to_container(hydra.overrides.task)  # type: ignore[arg-type]
-        typed = [str(word).removeprefix("++") for word in words or () if "tags.multirun" not in word]
+        typed = [word.removeprefix("++") for word in hydra.overrides.task if "tags.multirun" not in word]
         try:
             values = values_of(composed, _module(self.command).Config)
             status, line = _execute(self.command, typed, values, Path(hydra.runtime.output_dir), self.cache)

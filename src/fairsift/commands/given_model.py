@@ -15,7 +15,8 @@ LOADING_NOTE = "Loading model_uri ran the code in its file. Load only models tha
 def rows_and_model(options: DatasetOptions, uri: str) -> tuple[Dataset, Any]:
     with working("Loading the model and the rows"):
         model, dataset = load_model(uri), options.load()
-        cells, decimal = dataset.table, "."
+        cells = dataset.table
+        decimal: str | None = "."
         if options.path is not None:
             # The cells as they stand in the file: the model was not trained on fairsift's reading of them.
             source = open_table(options.path, options.needed, options)

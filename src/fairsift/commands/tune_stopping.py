@@ -98,7 +98,8 @@ def tune_stopping(config: Config, job: Job) -> Report:
 
 def _configs(job: Job, group: str, names: Any) -> dict[str, Values]:
     """By name. The one that the command line chose has its overrides."""
-    chosen = job.choices[group]
+    if (chosen := job.choices[group]) not in as_list(names):
+        job.refuse(group, because=f"tune.{group}s does not list {chosen}")
     return {str(name): job.values[group] if name == chosen else job.option(group, name) for name in as_list(names)}
 
 

@@ -5,7 +5,8 @@ from typing import NewType
 
 Label = NewType("Label", str)  # a value in the user's data, so even `null` is taken as typed
 
-_ITEM = re.compile(r"""\s*('[^']*'|"[^"]*"|(?:\[[^\]]*\]|\([^)]*\)|\{[^}]*\}|[^,])*?)\s*(?:,|$)""")
+_QUOTED = r"""(?:'[^']*'|"[^"]*")"""
+_ITEM = re.compile(rf"\s*({_QUOTED}?(?::\s*{_QUOTED}|\[[^\]]*\]|\([^)]*\)|\{{[^}}]*\}}|[^,])*?)\s*(?:,|$)")
 _LOGIN = r"(?<=://)(?:[^/\s]*|[^/\s:]*:\S*)(?=@)"
 _QUERY_SECRET = r"([?&;][\w.-]*(?:pass|pwd|secret|token|key|sig|credential|odbc_connect)[\w.-]*=)[^&\s]+"
 
