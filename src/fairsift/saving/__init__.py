@@ -2,6 +2,7 @@
 
 from fairsift.saving.fair_model import FairModel
 from fairsift.saving.loading import LoadedModel, load_model
+from fairsift.saving.logged import log_model
 from fairsift.saving.packaging import model_files
 
-__all__ = ["FairModel", "LoadedModel", "load_model", "model_files"]
+__all__ = ["FairModel", "LoadedModel", "load_model", "log_model", "model_files"]

@@ -17,7 +17,8 @@ from fairsift.files.header import find_column
 from fairsift.files.numbers import parse_numbers, require_numbers
 
 # "category" is text as fairsift tidies it; "text" is text as typed; "unknown" is whatever pandas would make of it.
-Kind = Literal["number", "date", "category", "text", "boolean", "unknown"]
+# "banded" is numbers that are cut into groups, among which words such as "not disclosed" may stand.
+Kind = Literal["number", "date", "category", "text", "boolean", "banded", "unknown"]
 
 # fmt: off
 PANDAS_MISSING = frozenset([
@@ -25,6 +26,11 @@ PANDAS_MISSING = frozenset([
     "NULL", "NaN", "None", "n/a", "nan", "null",
 ])
 # fmt: on
+_BOOLEANS = ["true", "false"]
+_WHOLE = r"\s*[-+]?\d{1,18}\s*"
+_NUMBER = r"\s*[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[Ii]nf)\s*"
+_NO_MONTH = r"(?:1[3-9]|2\d|3[01])[-/.]"
+_DAY_FIRST, _MONTH_FIRST = rf"\s*{_NO_MONTH} ?\d", rf"\s*\d\d?[-/.] ?{_NO_MONTH}"
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,7 @@ class Column:
     dtype: str | None = None  # the pandas type that the model was given
     categories: tuple[Any, ...] | None = None  # if they are few enough to list
     real_words: tuple[str, ...] = ()  # texts such as "NA" that are values here, though pandas reads them as missing
+    dayfirst: bool | None = None  # if the file in hand shows it
 
     @classmethod
     def from_file(cls, cells: pd.Series) -> "Column":
@@ -53,7 +60,7 @@ class Column:
         kind = kinds.get(pd.api.types.infer_dtype(values), "unknown")
         words = tuple(sorted(set(values[values.isin(PANDAS_MISSING)]))) if kind == "text" else ()
         # A model may read a category by its code, so their order is part of the type.
-        is_listed = dtype == "category" and kind in ("text", "number", "boolean")
+        is_listed = dtype == "category" and kind in ("text", "number", "boolean") and len(values) <= MAX_CATEGORIES
         return cls(name, kind, dtype, tuple(values.tolist()) if is_listed else None, words)
 
     def read(self, cells: pd.Series, decimal: str | None, dayfirst: bool | None) -> pd.Series:
@@ -63,28 +70,53 @@ class Column:
                 return as_text(cells)
             case "number":
                 values = require_numbers(cells, decimal)
+            case "banded":
+                numbers, misfits = parse_numbers(cells, decimal)
+                return numbers.astype(object).mask(cells.isin(misfits), cells.astype(object)) if len(misfits) else numbers
             case "date":
-                values = _dates(cells, dayfirst)
+                values = _dates(cells, dayfirst if self.dayfirst is None else self.dayfirst)
             case "boolean":
                 values = _booleans(cells)
             case "text":
                 values = _texts(cells, PANDAS_MISSING.difference(self.real_words))
             case _:
-                is_text = (settled := self.settled(cells, decimal)).kind != "unknown"
-                return settled.read(cells, decimal, dayfirst) if is_text else cells
+                if holds_file_text(cells):
+                    return self.settled(self.clues(cells, decimal), decimal).read(cells, decimal, dayfirst)
+                values = cells
         return self._in_dtype(values)
 
-    def settled(self, cells: pd.Series, decimal: str | None) -> "Column":
-        """This column with the kind that pandas would give the cells, if they are a file's text."""
-        if self.kind != "unknown" or not holds_file_text(cells):
-            return self
-        texts = pd.Series(cells.cat.categories, name=cells.name)
+    def accept(self, cells: pd.Series, decimal: str | None, dayfirst: bool | None) -> pd.Series:
+        """As `read`, for a caller's own column, which is left alone unless its type is known to be wrong."""
+        if str(cells.dtype) == self.dtype:
+            return cells
+        return self._in_dtype(cells) if self.kind == "unknown" else self.read(cells, decimal, dayfirst)
+
+    def clues(self, cells: pd.Series, decimal: str | None) -> list[str]:
+        """A few of a file's texts, from which `settled` concludes the same as from all of them."""
+        if not holds_file_text(cells):
+            return []
+        texts = pd.Series(cells.cat.remove_unused_categories().cat.categories, dtype="str", name=cells.name)
+        if self.kind == "date":
+            return [text for order in (_DAY_FIRST, _MONTH_FIRST) for text in texts[texts.str.match(order)][:1]]
         given = texts[~texts.isin(PANDAS_MISSING)]
-        if len(given) and given.str.lower().isin(["true", "false"]).all():
+        is_whole = given.str.fullmatch(_WHOLE)
+        words = _misfits(given[~is_whole], decimal)
+        examples = (given[is_whole], given[~is_whole & ~given.isin(words)], words, words[~words.str.lower().isin(_BOOLEANS)])
+        has_gaps = len(given) < len(texts) or cells.hasnans
+        return [""] * has_gaps + [text for some in examples for text in some[:1]]
+
+    def settled(self, clues: list[str], decimal: str | None) -> "Column":
+        """This column with the order of its dates, or with the kind that pandas would give it."""
+        texts = pd.Series(clues, dtype="str", name=self.name)
+        if self.kind == "date":
+            _dates(texts, None)  # refuses a mixture of orders
+            return replace(self, dayfirst=bool(texts.str.match(_DAY_FIRST).any())) if clues else self
+        given = texts[texts != ""]
+        if len(given) and given.str.lower().isin(_BOOLEANS).all():
             return replace(self, kind="boolean", dtype=self.dtype or "bool")
-        if _are_numbers(given, decimal):
-            is_whole = len(given) == len(texts) and given.str.fullmatch(r"\s*[-+]?\d{1,18}\s*").all()
-            return replace(self, kind="number", dtype=self.dtype or ("int64" if is_whole else "float64"))
+        if _misfits(given, decimal).empty:
+            dtype = "int64" if texts.str.fullmatch(_WHOLE).all() else "float64"
+            return replace(self, kind="number", dtype=self.dtype or dtype)
         return replace(self, kind="text")
 
     def _in_dtype(self, values: pd.Series) -> pd.Series:
@@ -94,8 +126,10 @@ class Column:
             if self.categories is None:
                 is_whole = self.kind == "number" and not (values.dropna() % 1).any()
                 return (values.astype("Int64") if is_whole else values).astype("category")
-            codes = pd.Index(self.categories).get_indexer(values)
-            return pd.Series(pd.Categorical.from_codes(codes, self.categories), values.index, name=values.name)
+            unseen = values[~values.isin(self.categories)].dropna().unique().tolist()
+            categories = pd.Index([*self.categories, *unseen])
+            codes = categories.get_indexer(values)
+            return pd.Series(pd.Categorical.from_codes(codes, categories), values.index, name=values.name)
         dtype = pd.api.types.pandas_dtype(self.dtype)
         if self.kind == "date":
             return pd.to_datetime(values, utc=True).dt.tz_convert(getattr(dtype, "tz", None)).astype(dtype)
@@ -134,10 +168,9 @@ def holds_file_text(cells: pd.Series) -> bool:
     return isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.categories.inferred_type in ("string", "empty")
 
 
-def _are_numbers(texts: pd.Series, decimal: str | None) -> bool:
-    if decimal == ",":
-        return parse_numbers(texts, decimal)[1].empty
-    return bool(texts.str.fullmatch(r"\s*[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[Ii]nf)\s*").all())
+def _misfits(texts: pd.Series, decimal: str | None) -> pd.Series:
+    """The texts that are no numbers."""
+    return parse_numbers(texts, decimal)[1] if decimal == "," else texts[~texts.str.fullmatch(_NUMBER)]
 
 
 def _texts(cells: pd.Series, missing: frozenset[str]) -> pd.Series:

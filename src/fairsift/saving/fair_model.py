@@ -1,116 +1,192 @@
-"""A fitted mitigator with all it needs to take raw rows and return the user's own labels."""
+"""The model to ship: a decision rule, with all that it needs to take raw rows and return the user's own labels."""
 
-import io
-import json
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-import cloudpickle
 import numpy as np
 import pandas as pd
 
-from fairsift.common.formats import MODEL_FORMAT, check_format
-from fairsift.common.limits import MAX_CATEGORIES
+from fairsift.common.arrays import Floats, Ints
 from fairsift.data.dataset import Dataset
+from fairsift.data.groups import sensitive_columns
 from fairsift.data.labels import Labels, label_key
 from fairsift.data.rules import GroupRule
-from fairsift.data.values import column_kind, factorize, spelling
+from fairsift.data.values import as_table
 from fairsift.errors import InputError, listing
-from fairsift.files.dates import parse_dates
-from fairsift.files.features import as_text
-from fairsift.files.header import find_column
-from fairsift.files.numbers import require_numbers
-from fairsift.mitigation.base import Mitigator
-
-_ROW_HOLDERS = (
-    "sklearn.neighbors.",
-    "sklearn.gaussian_process.",
-    "sklearn.semi_supervised._label_propagation.",
-    "sklearn.svm._classes.SVC",
-    "sklearn.svm._classes.NuSVC",
-    "sklearn.kernel_approximation.Nystroem",
-    "sklearn.impute._knn.",
-    "sklearn.decomposition._kernel_pca.",
-)
+from fairsift.files.spec import ReadOptions
+from fairsift.mitigation.group_index import GroupIndex
+from fairsift.saving.columns import Column, find_input, read_columns
+from fairsift.saving.fitted import Rule, rule_of
+from fairsift.saving.inspecting import holds_training_rows
+from fairsift.saving.layout import FrameLayout, Layout, layout_of_estimator, layout_of_rows
 
 
 class UnseenCategoryWarning(UserWarning):
     """The rows were decided, but without some of their values."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class FairModel:
-    mitigator: Mitigator
-    kinds: dict[str, str]  # each feature: "number", "date" or "category"
-    rules: tuple[GroupRule, ...]  # empty if the decision does not use the groups
+    """A plain or mitigated model that takes raw rows. `fairsift.run` returns one as `report.model`.
+
+    Attributes:
+        labels: The favourable and the unfavourable label.
+        columns: The names of the columns that it reads, the groups' among them. None if it takes an array.
+        needs_sensitive_features: Whether it decides by group.
+
+    Example:
+        >>> from sklearn.tree import DecisionTreeClassifier
+        >>> X = pd.DataFrame({"income": [10, 90]})
+        >>> model = FairModel.of(DecisionTreeClassifier().fit(X, ["no", "yes"]), X, Labels("yes", "no"))
+        >>> model.predict(pd.DataFrame({"name": ["a", "b"], "income": [80, 20]})).tolist()
+        ['yes', 'no']
+    """
+
+    rule: Rule
+    layout: Layout
     labels: Labels
-    categories: dict[str, set[str]]  # of the features that have few enough to list
+    groups: GroupIndex | None = None
+    group_rules: tuple[GroupRule, ...] = ()  # one for each of the attributes in `groups`
+    decimal: str | None = "."
+    dayfirst: bool | None = None
+    identifying_columns: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, mitigator: Mitigator, dataset: Dataset) -> "FairModel":
-        kinds = {name: column_kind(column) for name, column in dataset.features.items()}
-        rules = dataset.rules if mitigator.needs_sensitive_features else ()
-        found = {name: factorize(dataset.table[name])[1] for name, kind in kinds.items() if kind == "category"}
-        categories = {name: set(map(label_key, own)) for name, own in found.items() if len(own) <= MAX_CATEGORIES}
-        return cls(mitigator, kinds, rules, dataset.labels, categories)
+    def of(
+        cls,
+        fitted: Any,
+        X: Any = None,
+        labels: Labels | None = None,
+        rules: Sequence[GroupRule] = (),
+        reading: ReadOptions | None = None,
+        columns: Sequence[Any] | None = None,
+        hidden: Sequence[str] = (),
+    ) -> "FairModel":
+        """Take from a fitted mitigator or classifier just what deciding needs.
+
+        Args:
+            fitted: The mitigator or classifier.
+            X: Its training rows, for their names and types. By default, what `fitted` recorded of them. A `Dataset`
+                also gives `labels`, `rules`, `reading` and `hidden`.
+            labels: The labels to return. By default its own.
+            rules: How raw columns become its groups, where a value is not simply a group.
+            reading: How the file was read, if `X` is a table that fairsift typed.
+            columns: The columns of `X` that it reads, if not all: names, or positions in an array.
+            hidden: The columns of `X` that identify people.
+
+        Returns:
+            The model.
+        """
+        if isinstance(X, Dataset):
+            reading = ReadOptions(**X.reading) if X.given_input is None else None
+            X, labels, rules, hidden = X.X, X.labels, X.rules, X.hidden
+        rule, groups, own_labels = rule_of(fitted, labels)
+        is_from_file, by_column = reading is not None, {rule.column: rule for rule in rules}
+        return cls(
+            rule,
+            layout_of_estimator(fitted) if X is None else layout_of_rows(X, columns, is_from_file=is_from_file),
+            labels or own_labels,
+            groups,
+            tuple(by_column.get(name, GroupRule(name)) for name in (groups._known if groups else ())),
+            (reading and reading.decimal) or ".",
+            reading.dayfirst if reading else None,
+            tuple(name for name in hidden if columns is None or name in columns),
+        )
+
+    def __repr__(self) -> str:
+        return f"FairModel({type(self.rule).__name__}, columns={self.columns}, favorable={self.labels.favorable!r})"
 
     @property
-    def columns(self) -> list[str]:
-        return list(dict.fromkeys([*self.kinds, *(rule.column for rule in self.rules)]))
+    def needs_sensitive_features(self) -> bool:
+        return self.groups is not None
 
-    def predict(self, rows: pd.DataFrame, decimal: str | None = ".", dayfirst: bool | None = None) -> np.ndarray:
-        """Other columns are ignored. Numbers and dates may be text, as in a file."""
-        rows = rows.rename(columns=spelling)
-        raw = {name: rows[find_column(name, list(rows), "A column that the model needs")] for name in self.columns}
-        features = pd.DataFrame(
-            {name: _as_kind(raw[name], kind, decimal, dayfirst) for name, kind in self.kinds.items()}
-        )
-        for name, known in self.categories.items():
-            if unseen := [value for value in features[name].cat.categories if label_key(value) not in known]:
-                warnings.warn(
-                    f"{name!r} holds {listing(unseen, 5)}, which no training row had, so the model knows nothing "
-                    "about it. Check the spelling.",
-                    UnseenCategoryWarning,
-                    stacklevel=2,
-                )
-        groups = {}
-        for rule in self.rules:
-            column = _as_kind(raw[rule.column], "number" if rule.edges else "category", decimal, dayfirst)
-            groups[rule.column] = rule.apply(column.to_frame(rule.column))
-        return self.labels.decode(self.mitigator.predict(features, sensitive_features=groups or None))
+    @property
+    def schema(self) -> list[Column] | None:
+        if not isinstance(self.layout, FrameLayout):
+            return None
+        features = {column.name: column for column in self.layout.columns}
+        return [*features.values(), *(_group_column(rule) for rule in self.group_rules if rule.column not in features)]
+
+    @property
+    def columns(self) -> list[str] | None:
+        return None if self.schema is None else [column.name for column in self.schema]
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return np.sort(self.labels.decode(np.array([False, True])))
+
+    def predict(self, X: Any, *, sensitive_features: Any = None) -> np.ndarray:
+        """Decide each row.
+
+        Args:
+            X: Rows of the kind that it was fitted on. A frame may have other columns, and numbers and dates as text.
+            sensitive_features: Each row's group, if it decides by group and `X` has no such column.
+
+        Returns:
+            The decisions, in the user's own labels.
+        """
+        return self.labels.decode(self.rule.decide(*self._rows(X, sensitive_features)))
+
+    def favorable_score(self, X: Any, *, sensitive_features: Any = None) -> Floats:
+        """Rank the rows, which are as for `predict`: higher is nearer the favourable decision."""
+        return self.rule.score(*self._rows(X, sensitive_features))
+
+    def inputs(self, table: pd.DataFrame, decimal: str | None = None, dayfirst: bool | None = None) -> pd.DataFrame:
+        """A file's raw table in the model's types. Its own reading options stand in for those not given."""
+        by_name = {rule.column: _group_column(rule) for rule in self.group_rules}
+        schema = self.schema or [by_name.get(name, Column(name)) for name in table]
+        return read_columns(schema, table, decimal or self.decimal, self.dayfirst if dayfirst is None else dayfirst)
 
     def holds_training_rows(self) -> bool:
-        """True if it contains a model, such as nearest neighbours, that is made of people's rows."""
-        kinds = set()
+        """True if it is made of people's rows, as nearest neighbours is, or reads a column that identifies them."""
+        return bool(self.identifying_columns) or holds_training_rows(self.rule)
 
-        class Inspector(cloudpickle.Pickler):
-            def reducer_override(self, part: Any) -> Any:
-                kinds.add(f"{type(part).__module__}.{type(part).__name__}")
-                return super().reducer_override(part)
+    def _rows(self, X: Any, sensitive_features: Any) -> tuple[Any, Ints | None]:
+        slots = None
+        if self.groups is not None:
+            if sensitive_features is None:
+                X, sensitive_features = self._split_off_groups(X)
+            slots = self.groups.slots(self._grouped(sensitive_columns(sensitive_features, X=X)))
+        features = self.layout.arrange(X, self.decimal, self.dayfirst)
+        for column in self.schema or ():
+            if column.kind == "category" and column.categories is not None:
+                _warn_of_unseen(column, features[column.name])
+        return features, slots
 
-        Inspector(io.BytesIO()).dump(self)
-        return any(kind.startswith(_ROW_HOLDERS) for kind in kinds)
+    def _split_off_groups(self, X: Any) -> tuple[Any, dict[str, pd.Series]]:
+        table, names = as_table(X), [rule.column for rule in self.group_rules]
+        try:
+            keys = [find_input(name, table.columns) for name in names]
+        except InputError as error:
+            raise InputError(
+                f"The model decides by {listing(names)}. Give the rows such a column, or pass sensitive_features."
+            ) from error
+        groups = {name: table[key] for name, key in zip(names, keys, strict=True)}
+        return X if self.schema else table.drop(columns=keys), groups
 
-    def to_files(self) -> dict[str, bytes]:
-        return {
-            "model.pkl": cloudpickle.dumps(self),
-            "format.json": json.dumps({"format_version": MODEL_FORMAT}).encode(),
-        }
-
-    @staticmethod
-    def load(folder: Path) -> "FairModel":
-        """This runs the pickle's code, so load only models that you trust."""
-        check_format(json.loads((folder / "format.json").read_text())["format_version"], MODEL_FORMAT, "This model")
-        return cloudpickle.loads((folder / "model.pkl").read_bytes())
+    def _grouped(self, given: dict[str, Any]) -> dict[str, Any]:
+        if len(given) != len(self.group_rules):
+            return given  # the group index says what is wrong
+        by_name = all(rule.column in given for rule in self.group_rules)
+        grouped = {}
+        for rule, in_order in zip(self.group_rules, given.values(), strict=True):
+            cells = pd.Series(given[rule.column] if by_name else in_order, name=rule.column)
+            grouped[rule.column] = rule.apply(_group_column(rule).read(cells, self.decimal, None).to_frame()).array
+        return grouped
 
 
-def _as_kind(column: pd.Series, kind: str, decimal: str | None, dayfirst: bool | None) -> pd.Series:
-    if kind == "number":
-        return require_numbers(column, decimal)
-    if kind == "category":
-        return as_text(column)
-    if (dates := parse_dates(column, dayfirst)) is None:
-        raise InputError(f"The column {column.name!r} must hold dates, as in training. Write them like 2024-12-31.")
-    return dates
+def _group_column(rule: GroupRule) -> Column:
+    return Column(rule.column, "banded" if rule.edges else "category")
+
+
+def _warn_of_unseen(column: Column, cells: pd.Series) -> None:
+    known = set(column.categories or ())
+    if unseen := [value for value in cells.cat.categories if label_key(value) not in known]:
+        warnings.warn(
+            f"{column.name!r} holds {listing(unseen, 5)}, which no training row had, so the model knows nothing "
+            "about it. Check the spelling.",
+            UnseenCategoryWarning,
+            stacklevel=4,
+        )

@@ -1,6 +1,7 @@
 """What a fitted model tells of itself: its parts, its columns and the packages that it needs."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -89,7 +90,12 @@ def _type_facts(part: Any, names: list[str]) -> Iterator[tuple[str, dict[str, An
     home = f"{type(part).__module__}.{type(part).__name__}"
     if isinstance(part, TableEncoder):
         for name, kind in getattr(part, "kinds_", {}).items():
-            yield name, {"kind": kind} if kind != "category" else _text_facts(_missing_words(part.categories_[name]))
+            keys = part.categories_.get(name, [])
+            words = [word for word in PANDAS_MISSING if word and word.casefold() in keys]
+            if kind != "category":
+                yield name, {"kind": kind}
+            elif words or any(re.fullmatch(r"0\d+", key) for key in keys):  # pandas would misread these
+                yield name, _text_facts(words)
     elif home == "xgboost.core.Booster":
         for name, kind in zip(part.feature_names or (), part.feature_types or (), strict=False):
             if kind == "c":
@@ -107,10 +113,6 @@ def _type_facts(part: Any, names: list[str]) -> Iterator[tuple[str, dict[str, An
             # Only these would pandas misread. Other text may have been made by an earlier step.
             if any(isinstance(value, str) and (value.isdigit() or value in PANDAS_MISSING) for value in values):
                 yield name, _text_facts(values)
-
-
-def _missing_words(keys: list[str]) -> list[str]:
-    return [word for word in PANDAS_MISSING if word and word.casefold() in keys]
 
 
 def _text_facts(values: Any) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import atexit
 import json
 import shutil
 import tempfile
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,12 +15,14 @@ import numpy as np
 import pandas as pd
 import yaml
 
+from fairsift.common.text import without_passwords
 from fairsift.errors import InputError
+from fairsift.mitigation.base import Mitigator
 from fairsift.saving.columns import Column, read_columns
 from fairsift.saving.fair_model import FairModel
 from fairsift.saving.inspecting import estimator_columns, signature_columns
-from fairsift.saving.packaging import DATA_FOLDER
-from fairsift.tracking.store import existing_tracking_uri, without_passwords
+from fairsift.saving.packaging import DATA_PATH, read_model
+from fairsift.tracking.store import existing_tracking_uri, without_telemetry
 
 _NATIVE_FLAVORS = ("sklearn", "xgboost", "lightgbm")
 _HINT = (
@@ -52,8 +55,10 @@ class LoadedModel:
             raise InputError(
                 f"model_uri holds a {type(estimator).__name__}, which has no predict. Save the model alone."
             )
+        if isinstance(estimator, Mitigator) and estimator.needs_sensitive_features:
+            estimator = FairModel.of(estimator)  # which finds the groups among the columns
         if isinstance(estimator, FairModel):
-            return cls(estimator, [Column(name, "category") for name in estimator.columns])
+            return cls(estimator, estimator.schema)
         return cls(estimator, estimator_columns(estimator, declared))
 
     @property
@@ -66,19 +71,38 @@ class LoadedModel:
 
         If the model names no columns, all of the table's are taken, in order.
         """
-        schema = self.schema or [Column(name) for name in table]
-        if (expected := getattr(self.estimator, "n_features_in_", len(schema))) != len(schema) and not self.schema:
+        if isinstance(self.estimator, FairModel):
+            return self.estimator.inputs(table, decimal, dayfirst)
+        self.check_width(table.shape[1])
+        return read_columns(self.schema or [Column(name) for name in table], table, decimal, dayfirst)
+
+    def check_width(self, n_columns: int) -> None:
+        """A model that names no columns must get just as many as it was fitted on."""
+        if self.schema is None and (expected := getattr(self.estimator, "n_features_in_", n_columns)) != n_columns:
             raise InputError(
-                f"The model takes {expected} unnamed columns, but there are {len(schema)}. Give just its features, "
+                f"The model takes {expected} unnamed columns, but there are {n_columns}. Give just its features, "
                 "in the order of training, or log the model with a signature."
             )
-        return read_columns(schema, table, decimal, dayfirst)
 
     def predict(self, table: pd.DataFrame, decimal: str | None = ".", dayfirst: bool | None = None) -> np.ndarray:
         """The model's own decisions on a file's raw table."""
-        return np.asarray(self.estimator.predict(self.inputs(table, decimal, dayfirst)))
+        inputs = self.inputs(table, decimal, dayfirst)
+        try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "X has feature names, but")  # it was fitted on an array
+                decided = np.asarray(self.estimator.predict(inputs))
+        except InputError:
+            raise
+        except Exception as error:  # the user's model may fail in any way
+            raise InputError(
+                f"The model refused the rows ({_cause(error)}). Check that the columns hold what it was trained on."
+            ) from error
+        if decided.size != len(table):
+            raise InputError(f"The model's predict gave the shape {decided.shape}. It must give one decision a row.")
+        return decided.reshape(-1)
 
 
+@without_telemetry()
 def load_model(uri: str | Path) -> LoadedModel:
     """Open a saved model. This runs the code in its file, so load only models that you trust.
 
@@ -109,8 +133,11 @@ def load_model(uri: str | Path) -> LoadedModel:
             )
         ) from error
     except Exception as error:  # each kind of store, flavour and broken file fails in its own ways
-        cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:300]}"
-        raise InputError(without_passwords(f"The model {uri!r} could not be loaded ({cause}). {_HINT}")) from error
+        raise InputError(without_passwords(f"The model {uri!r} could not be loaded ({_cause(error)}). {_HINT}")) from error
+
+
+def _cause(error: Exception) -> str:
+    return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:300]}"
 
 
 def _download(uri: str) -> Path:
@@ -128,8 +155,8 @@ def _download(uri: str) -> Path:
 def _open(path: Path) -> LoadedModel:
     if path.is_file():
         return LoadedModel.of(joblib.load(path))
-    if (path / "data" / DATA_FOLDER).is_dir():
-        return LoadedModel.of(FairModel.load(path / "data" / DATA_FOLDER))
+    if (path / DATA_PATH).is_dir():
+        return LoadedModel.of(read_model(path / DATA_PATH))
     if not (path / "MLmodel").is_file():
         fix = f"Did you mean {str(path / 'model')!r}?" if (path / "model").is_dir() else _HINT
         raise InputError(f"model_uri is {str(path)!r}, which holds no model: it has no MLmodel file. {fix}")

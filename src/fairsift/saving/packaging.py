@@ -1,50 +1,93 @@
-"""A FairModel as a folder in MLflow's format."""
+"""A FairModel as a folder in MLflow's format. Writing it needs no import of MLflow, which takes seconds."""
 
-import warnings
-from importlib.metadata import version
+import json
+import platform
+import sys
+import uuid
+from datetime import UTC, datetime
+from importlib.metadata import distributions, packages_distributions, version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import yaml
 
 from fairsift import __version__
-from fairsift.common.formats import MODEL_FORMAT
-from fairsift.tracking.helper import helper
-from fairsift.tracking.writing import on_disk
+from fairsift.common.formats import MODEL_FORMAT, check_format
+from fairsift.saving.fair_model import FairModel
+from fairsift.saving.format_1 import load_format_1
+from fairsift.saving.format_2 import from_files, to_files
+from fairsift.saving.inspecting import parts_of
 
-if TYPE_CHECKING:
-    from fairsift.saving.fair_model import FairModel
+DATA_PATH = "data/fair_model"
+# What importing the loader needs. fairsift itself is not listed: it is not on a package index, so its name
+# there could be anyone's package.
+_REQUIREMENTS = (
+    "charset-normalizer cloudpickle joblib mlflow narwhals numpy pandas pyarrow pyyaml rich scikit-learn scipy"
+)
 
-DATA_FOLDER = "fair_model"
-# fairsift itself is not listed: it is not on a package index, so its name there could be anyone's package.
-_REQUIREMENTS = ("cloudpickle", "mlflow", "numpy", "pandas", "scikit-learn", "scipy")
+
+def model_files(model: FairModel) -> dict[str, bytes]:
+    """The files of the model's folder, by name. It has no input example, which would be someone's row."""
+    requirements = _requirements(model)
+    python = platform.python_version()
+    description = {
+        "flavors": {
+            "python_function": {
+                "loader_module": "fairsift.tracking.models",
+                "data": DATA_PATH,
+                "env": {"conda": "conda.yaml", "virtualenv": "python_env.yaml"},
+                "python_version": python,
+            }
+        },
+        "metadata": {
+            "format_version": MODEL_FORMAT,
+            "fairsift": __version__,
+            "column_kinds": {column.name: column.kind for column in model.schema or ()},
+        },
+        "mlflow_version": version("mlflow"),
+        "model_uuid": uuid.uuid4().hex,
+        "utc_time_created": datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S.%f"),
+        "signature": _signature(model),
+    }
+    documents = {
+        "MLmodel": description,
+        "python_env.yaml": {"python": python, "build_dependencies": ["pip"], "dependencies": ["-r requirements.txt"]},
+        "conda.yaml": {"channels": ["conda-forge"], "dependencies": [f"python={python}", "pip", {"pip": requirements}]},
+    }
+    data = to_files(model) | {"format.json": json.dumps({"format_version": MODEL_FORMAT}).encode()}
+    return {
+        **{name: yaml.safe_dump(document).encode() for name, document in documents.items()},
+        "requirements.txt": "".join(f"{line}\n" for line in requirements).encode(),
+        **{f"{DATA_PATH}/{name}": content for name, content in data.items()},
+    }
 
 
-def model_files(model: "FairModel") -> dict[str, bytes]:
-    """It has no input example, which would be someone's row."""
+def read_model(data_folder: Path) -> FairModel:
+    """Open the data of a saved model of any format. This runs the code in its pickle."""
+    saved_format = json.loads((data_folder / "format.json").read_bytes())["format_version"]
+    check_format(saved_format, MODEL_FORMAT, "This model")
+    return load_format_1(data_folder) if saved_format == 1 else from_files(data_folder)
+
+
+def _signature(model: FairModel) -> dict[str, Any]:
     label_type = {bool: "boolean", int: "long", float: "double"}.get(type(model.labels.favorable), "string")
-    metadata = {"format_version": MODEL_FORMAT, "fairsift": __version__, "column_kinds": model.kinds}
-    return helper().send(_package, model.to_files(), model.columns, label_type, metadata)()
-
-
-def _package(data: dict[str, bytes], columns: list[str], label_type: str, metadata: dict[str, Any]) -> dict[str, bytes]:
-    import mlflow.pyfunc
-    from mlflow.models import ModelSignature
-    from mlflow.types import ColSpec, Schema
-    from mlflow.types.schema import AnyType
-
     # MLflow would refuse whole numbers for a "double" column, and gaps in a "long" one. The model checks types.
-    inputs = Schema([ColSpec(AnyType(), name) for name in columns])
-    with (
-        on_disk({f"{DATA_FOLDER}/{name}": content for name, content in data.items()}) as scratch,
-        warnings.catch_warnings(),
-    ):
-        warnings.filterwarnings("ignore", ".*An input example was not provided")
-        folder = Path(scratch, "model")
-        mlflow.pyfunc.save_model(
-            str(folder),
-            loader_module="fairsift.tracking.models",
-            data_path=str(Path(scratch, DATA_FOLDER)),
-            signature=ModelSignature(inputs, Schema([ColSpec(label_type)])),
-            pip_requirements=[f"{name}=={version(name)}" for name in _REQUIREMENTS],
-            metadata=metadata,
-        )
-        return {file.relative_to(folder).as_posix(): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+    inputs = [{"type": "any", "name": name, "required": True} for name in model.columns or ()]
+    return {
+        "inputs": json.dumps(inputs) if inputs else None,
+        "outputs": json.dumps([{"type": label_type, "required": True}]),
+    }
+
+
+def _requirements(model: FairModel) -> list[str]:
+    packages = set(_REQUIREMENTS.split()) | ({"polars"} if getattr(model.layout, "is_polars", False) else set())
+    modules = {str(getattr(part, "__module__", "")).partition(".")[0] for part in parts_of(model)}
+    if unlisted := modules - {"", "None", "fairsift", "sklearn", "__main__", *packages, *sys.stdlib_module_names}:
+        packages |= set().union(*map(_distributions_of, unlisted))
+    return [f"{name}=={version(name)}" for name in sorted(packages)]
+
+
+def _distributions_of(module: str) -> set[str]:
+    if any(distributions(name=module)):  # the usual case needs no search through every installed package
+        return {module}
+    return set(packages_distributions().get(module, ()))
