@@ -44,7 +44,9 @@ def main() -> None:
             bare = cost([sys.executable, "-c", BARE.format(ending)], folder)
             expected = read(Path(folder, f"bare.{ending}"))["prediction"]
             for name, uri in (("A saved model", "model"), ("A joblib file", "model.joblib")):
-                ours = cost([*FAIRSIFT, "predict", f"model_uri={uri}", f"input=in.{ending}", f"output=o.{ending}"], folder)
+                ours = cost(
+                    [*FAIRSIFT, "predict", f"model_uri={uri}", f"input=in.{ending}", f"output=o.{ending}"], folder
+                )
                 assert read(Path(folder, f"o.{ending}"))["prediction"].equals(expected)
                 ratio = ours.seconds / bare.seconds
                 rows.append([ending, name, ours.seconds, ours.megabytes, bare.seconds, bare.megabytes, ratio])

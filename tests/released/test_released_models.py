@@ -13,7 +13,15 @@ from sklearn.base import clone
 from fairsift.saving import load_model, model_files
 from fairsift.tracking.writing import on_disk
 
-METHODS = ["thresholds", "reweighing", "lfr", "adversarial", "exponentiated_gradient", "calibrated_odds", "reject_option"]
+METHODS = [
+    "thresholds",
+    "reweighing",
+    "lfr",
+    "adversarial",
+    "exponentiated_gradient",
+    "calibrated_odds",
+    "reject_option",
+]
 SAVED = [*METHODS, "xgboost_zero_bands", "xgboost_zero_reweighing"]
 PICKLED = [*METHODS, "worst_pair", "prefit", "zero_thresholds", "zero_reweighing"]
 FEATURES = ["income", "age", "region", "applied"]

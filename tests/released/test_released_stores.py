@@ -39,7 +39,9 @@ def test_tune_resumes_the_old_stopping_study(released_stores, cli):
     assert ended.status == 0, ended.err
     assert result("again")["models_trained"] == 0
     assert trials_by_study() == stored
-    figures = [[trial["mean_correlation"] for trial in result(name)["trials"]] for name in ("again", "out/tune_stopping")]
+    figures = [
+        [trial["mean_correlation"] for trial in result(name)["trials"]] for name in ("again", "out/tune_stopping")
+    ]
     assert sorted(figures[0]) == pytest.approx(sorted(figures[1]))
 
 

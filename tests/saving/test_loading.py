@@ -134,7 +134,7 @@ def test_an_untyped_column_is_read_as_pandas_reads_it_however_it_is_cut(cells, c
 
 def test_what_is_no_model_is_refused_with_the_cause(here):
     Path("out/model").mkdir(parents=True)
-    Path("broken.joblib").write_text("income,sex\n")
+    Path("broken.joblib").write_text("name,sex\n")
     Path("foreign.pkl").write_bytes(b"cnot_installed\nModel\n.")
     joblib.dump({"model": 1}, "dict.joblib")
     for uri, message in {

@@ -48,7 +48,20 @@ def test_parquet_columns_pass_through(predict):
 
 @pytest.mark.parametrize(("output", "separator"), [("out.csv", ","), ("out.tsv", "\t")])
 def test_text_passes_through_as_typed_but_for_formulas(predict, output, separator):
-    kept = ["007", "NA", "", " a ", "1.50", "-1e+3", 'say "no"', "a,b\tc", "two\nlines", "+44 (20) 7946-0000", "@ann", "é"]
+    kept = [
+        "007",
+        "NA",
+        "",
+        " a ",
+        "1.50",
+        "-1e+3",
+        'say "no"',
+        "a,b\tc",
+        "two\nlines",
+        "+44 (20) 7946-0000",
+        "@ann",
+        "é",
+    ]
     formulas = ["=1+1", "@SUM(A1)", "-2+3", "+cmd|'/C calc'!A0"]
     pd.DataFrame({"prediction": kept + formulas, "income": "9.0"}).to_csv("in.csv", index=False)
     assert "4 cells" in predict("in.csv", output).out

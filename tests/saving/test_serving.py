@@ -58,7 +58,9 @@ def test_a_runs_model_reads_csv_requests_as_predict_does_and_no_other_models(cli
     assert cli(*RUN.split()).status == 0
     assert cli("predict", "model_uri=out/model", "input=new.csv", "output=o.csv").status == 0
     model = mlflow.pyfunc.load_model("out/model")
-    reply = scoring_server.invocations(Path("new.csv").read_text(), "text/csv", model, model.metadata.get_input_schema())
+    reply = scoring_server.invocations(
+        Path("new.csv").read_text(), "text/csv", model, model.metadata.get_input_schema()
+    )
     assert json.loads(reply.response)["predictions"] == pd.read_csv("o.csv")["prediction"].tolist()
     assert scoring_server.parse_csv_input("new.csv").equals(pd.read_csv("new.csv"))
 

@@ -72,7 +72,9 @@ class Column:
                 values = require_numbers(cells, decimal)
             case "banded":
                 numbers, misfits = parse_numbers(cells, decimal)
-                return numbers.astype(object).mask(cells.isin(misfits), cells.astype(object)) if len(misfits) else numbers
+                return (
+                    numbers.astype(object).mask(cells.isin(misfits), cells.astype(object)) if len(misfits) else numbers
+                )
             case "date":
                 values = _dates(cells, dayfirst if self.dayfirst is None else self.dayfirst)
             case "boolean":
@@ -101,7 +103,12 @@ class Column:
         given = texts[~texts.isin(PANDAS_MISSING)]
         is_whole = given.str.fullmatch(_WHOLE)
         words = _misfits(given[~is_whole], decimal)
-        examples = (given[is_whole], given[~is_whole & ~given.isin(words)], words, words[~words.str.lower().isin(_BOOLEANS)])
+        examples = (
+            given[is_whole],
+            given[~is_whole & ~given.isin(words)],
+            words,
+            words[~words.str.lower().isin(_BOOLEANS)],
+        )
         has_gaps = len(given) < len(texts) or cells.hasnans
         return [""] * has_gaps + [text for some in examples for text in some[:1]]
 
@@ -124,8 +131,10 @@ class Column:
             return values
         if self.dtype == "category":
             if self.categories is None:
-                is_whole = self.kind == "number" and not (values.dropna() % 1).any()
-                return (values.astype("Int64") if is_whole else values).astype("category")
+                typed = values.astype("category")
+                names = typed.cat.categories
+                is_whole = names.dtype.kind == "f" and not (names % 1).any()
+                return typed.cat.rename_categories(names.astype("int64")) if is_whole else typed
             unseen = values[~values.isin(self.categories)].dropna().unique().tolist()
             categories = pd.Index([*self.categories, *unseen])
             codes = categories.get_indexer(values)

@@ -34,6 +34,6 @@ def rule_of(fitted: Any, labels: Labels | None) -> tuple[Rule, GroupIndex | None
         return Rule(fitted, own_labels.favorable), None, own_labels
     kept = copy.copy(fitted)
     for name in ("estimator", "cuts_", "worth_", "bounds_", "weights_"):
-        vars(kept).pop(name, None)
+        kept.__dict__.pop(name, None)
     classes = fitted.classes_.tolist()[:: -1 if fitted.favors_second_class_ else 1]
     return Rule(kept), fitted.groups_ if fitted.needs_sensitive_features else None, Labels(*classes)

@@ -25,4 +25,6 @@ def load_format_1(folder: Path) -> FairModel:
         old = _Unpickler(file).load()
     known = {name: tuple(sorted(keys)) for name, keys in old.categories.items()}
     columns = tuple(Column(name, kind, categories=known.get(name)) for name, kind in old.kinds.items())
-    return replace(FairModel.of(old.mitigator, None, old.labels, old.rules), layout=FrameLayout(columns, tuple(old.kinds)))
+    return replace(
+        FairModel.of(old.mitigator, None, old.labels, old.rules), layout=FrameLayout(columns, tuple(old.kinds))
+    )

@@ -100,7 +100,7 @@ def _from_json(node: Any, estimators: list[Any]) -> Any:
             return Pipeline(items)
         case "estimator":
             return estimators[node["position"]]
-    value = object.__new__(_our_class(node["type"]))
+    value: Any = object.__new__(_our_class(node["type"]))
     vars(value).update({name: _from_json(field, estimators) for name, field in node["fields"].items()})
     return value
 

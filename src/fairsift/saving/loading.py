@@ -133,7 +133,9 @@ def load_model(uri: str | Path) -> LoadedModel:
             )
         ) from error
     except Exception as error:  # each kind of store, flavour and broken file fails in its own ways
-        raise InputError(without_passwords(f"The model {uri!r} could not be loaded ({_cause(error)}). {_HINT}")) from error
+        raise InputError(
+            without_passwords(f"The model {uri!r} could not be loaded ({_cause(error)}). {_HINT}")
+        ) from error
 
 
 def _cause(error: Exception) -> str:

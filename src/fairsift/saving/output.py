@@ -25,7 +25,9 @@ def write_batches(batches: Iterator[pa.Table], path: Path, separator: str | None
     header, n_escaped = pa.table({name: [name] for name in first.column_names}), 0
     with path.open("wb") as file:
         for batch in chain([header, first], batches):
-            columns, counts = zip(*(_cells(column.combine_chunks(), separator) for column in batch.columns), strict=True)
+            columns, counts = zip(
+                *(_cells(column.combine_chunks(), separator) for column in batch.columns), strict=True
+            )
             lines = pc.binary_join_element_wise(*columns, separator, null_handling="replace")
             text = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0]
             file.writelines([text.as_buffer(), b"\n"])
