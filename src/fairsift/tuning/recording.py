@@ -1,17 +1,25 @@
 """Training each context's models once, and keeping their counts for the trials to replay."""
 
+import base64
+import json
+import zlib
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fairsift.clustering.observations import Layout, SampledModel
 from fairsift.common.parallel import ordered_map
+from fairsift.results import plain
 from fairsift.selection import Method
 from fairsift.selection.context import Context
 
+if TYPE_CHECKING:
+    from optuna import Study
+
+_PIECE = 60_000  # characters. MySQL's text column, the smallest, holds 65,535
 _MODELS_IN_A_BATCH = 5  # whole contexts differ so much in cost that workers would stand idle at the end
 
 
@@ -23,6 +31,23 @@ class Recording:
     models: tuple[SampledModel, ...]
     fresh: tuple[SampledModel, ...]
 
+    def store(self, study: "Study") -> None:
+        """As compressed JSON, in pieces. Their number is written last, so a killed write reads as no recording."""
+        text = base64.b64encode(zlib.compress(json.dumps(plain(self)).encode())).decode()
+        starts = range(0, len(text), _PIECE)
+        for number, start in enumerate(starts):
+            study.set_user_attr(f"recording_{number}", text[start : start + _PIECE])
+        study.set_user_attr("recording_pieces", len(starts))
+
+    @classmethod
+    def load(cls, study: "Study") -> "Recording | None":
+        attributes = study.user_attrs
+        if "recording_pieces" in attributes:
+            text = "".join(attributes[f"recording_{number}"] for number in range(attributes["recording_pieces"]))
+            return cls.from_plain(json.loads(zlib.decompress(base64.b64decode(text))))
+        # Format 1 kept the JSON whole.
+        return cls.from_plain(attributes["recording"]) if "recording" in attributes else None
+
     @classmethod
     def from_plain(cls, stored: dict[str, Any]) -> "Recording":
         def restored(key: str) -> tuple[SampledModel, ...]:
@@ -30,8 +55,11 @@ class Recording:
 
         layout = stored["layout"]
         groups = tuple((attribute, group) for attribute, group in layout["groups"])
+        weights = np.array(layout["row_weights"]) if layout.get("row_weights") else None
         return cls(
-            Layout(groups, np.array(layout["comparisons"]), layout["unobserved"]), restored("models"), restored("fresh")
+            Layout(groups, np.array(layout["comparisons"]), layout["unobserved"], weights),
+            restored("models"),
+            restored("fresh"),
         )
 
 
@@ -50,7 +78,7 @@ def record_contexts(
     batches = [wanted[at : at + _MODELS_IN_A_BATCH] for at in range(0, len(wanted), _MODELS_IN_A_BATCH)]
     trained = ordered_map(_Trainer(build, method, seed), [(key, batch) for key in keys for batch in batches], n_jobs)
     while parts := list(islice(trained, len(batches))):
-        models = tuple(model for _, own in parts for model in own)
+        models = tuple(model for _, batch in parts for model in batch)
         yield Recording(parts[0][0], models[: method.max_models], models[method.max_models :])
 
 

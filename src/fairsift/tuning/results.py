@@ -53,7 +53,7 @@ class StoppingSearch(Result):
         sentences = [
             f"Best by {name} correlation: max_mad {best['max_mad']:g} and min_metrics {best['min_metrics']}, with "
             f"{best['mean_models']:.1f} models "
-            f"(claimed {_figure(best['mean_correlation'])}, fresh {_figure(best['fresh_correlation'])})."
+            f"(claimed {figure_text(best['mean_correlation'])}, fresh {figure_text(best['fresh_correlation'])})."
             for name, best in self.winners.items()
         ]
         if self.trials["excluded"].all():
@@ -78,7 +78,7 @@ class StoppingSearch(Result):
     def printed(self) -> Printed:
         top = self.trials.head(10).drop(columns="excluded")
         short = top.rename(columns=lambda name: name.replace("variance", "var.").replace("correlation", "corr."))
-        return [short, _paste(self.override)]
+        return [short, paste_line(self.override)]
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"trials": self.trials}
@@ -90,7 +90,7 @@ class StoppingSearch(Result):
     def record(self) -> Record:
         keys = ("max_mad", "min_metrics", "mean_models", "mean_correlation", "fresh_correlation")
         best = {f"best_{name}/{key}": winner[key] for name, winner in self.winners.items() for key in keys}
-        trials = _trial_records(self.trials.drop(columns="rank"), ["max_mad", "min_metrics"])
+        trials = trial_records(self.trials.drop(columns="rank"), ["max_mad", "min_metrics"])
         return Record(metrics={"models_trained": self.models_trained, **best}, children=list(trials))
 
 
@@ -113,7 +113,7 @@ class MitigationSearch(Result):
     @property
     def verdict(self) -> str:
         best = self._pick
-        before, after = _figure(self.plain["gap"]), _figure(best["test_gap"])
+        before, after = figure_text(self.plain["gap"]), figure_text(best["test_gap"])
         return (
             f"{len(self.front)} of {len(self.trials)} settings of {self.method} are on the front. On test rows, the "
             f"suggested one takes the {self.metric} gap from {before} to {after}, and "
@@ -142,7 +142,7 @@ class MitigationSearch(Result):
         yield "front", figure
 
     def printed(self) -> Printed:
-        return [self.front.drop(columns="override"), _paste(self.override)]
+        return [self.front.drop(columns="override"), paste_line(self.override)]
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"trials": self.trials, "front": self.front}
@@ -152,18 +152,18 @@ class MitigationSearch(Result):
 
     def record(self) -> Record:
         metrics = {"front_size": len(self.front), **{name: self._pick[name] for name in ("test_score", "test_gap")}}
-        return Record(metrics=metrics, children=list(_trial_records(self.trials, self.parameters)))
+        return Record(metrics=metrics, children=list(trial_records(self.trials, self.parameters)))
 
 
-def _paste(override: str) -> str:
+def paste_line(override: str) -> str:
     return f"Paste into `fairsift run`: {override}"
 
 
-def _figure(value: float) -> str:
+def figure_text(value: float) -> str:
     return "undefined" if pd.isna(value) else f"{value:.3f}"
 
 
-def _trial_records(trials: pd.DataFrame, parameters: list[str]) -> Iterator[Record]:
+def trial_records(trials: pd.DataFrame, parameters: list[str]) -> Iterator[Record]:
     for trial in trials.to_dict("records"):
         params = {name: trial.pop(name) for name in parameters}
         name = " ".join(
