@@ -12,7 +12,7 @@ from fairsift.data.outcomes import encode_outcomes
 from fairsift.detection import AuditSettings, audit_outcomes
 from fairsift.detection.baseline import Baseline
 
-MODELS, TRIALS, ROWS, POPULATION = 20, 200, 5_000, 100_000
+MODELS, TRIALS, ROWS, POPULATION = 30, 400, 5_000, 100_000
 
 
 def stopped(kind: str, has_proxy: bool, seed: int) -> list[str]:

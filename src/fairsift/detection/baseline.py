@@ -28,7 +28,7 @@ from fairsift.tracking.record import Record, key
 # Each metric's share of the chance of a false alarm, and its margin as a share of its tolerance. Training the same
 # model again moves a gap a little, and on many rows even that is significant, so a gap must grow by a margin too.
 _COMPARED = {
-    "statistical_parity_difference": (0.6, 0.3),
+    "statistical_parity_difference": (0.6, 0.32),
     "disparate_impact": (0.1, 0.6),
     "equal_opportunity_difference": (0.15, 0.75),
     "false_positive_rate_difference": (0.15, 0.75),
