@@ -11,13 +11,15 @@ if TYPE_CHECKING:
     from fairsift.metrics import Metric
     from fairsift.releasing.scoring import scorer
     from fairsift.running.running import run
+    from fairsift.saving import log_model
     from fairsift.selection import select
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Metric", "audit", "explain", "run", "scan", "scorer", "select"]
+__all__ = ["InputError", "Metric", "audit", "explain", "log_model", "run", "scan", "scorer", "select"]
 
 # Imported on first use, so that `fairsift --help` loads no scientific library.
 _HOMES = {
+    "log_model": "fairsift.saving",
     "scorer": "fairsift.releasing.scoring",
     "run": "fairsift.running.running",
     "Metric": "fairsift.metrics",

@@ -6,13 +6,18 @@ from fairsift.common.arrays import Bools, Counts, Floats, Ints
 
 CELLS = ("tp", "fp", "fn", "tn")
 TP, FP, FN, TN = range(4)
+_ROWS_AT_ONCE = 2**16  # few enough to stay in the processor's cache
 
 
 def confusion_counts(
     y_true: Bools, y_pred: Bools, codes: Ints, n_groups: int, weights: Floats | Ints | None = None
 ) -> Counts:
     """Count each group's outcomes. `codes` gives each row's group; the result is shaped (group, 4)."""
-    cells = codes.astype(np.intp)
+    size = 4 * n_groups
+    cells = codes.astype(np.min_scalar_type(size))
     cells *= 4
     cells += ~y_pred * np.uint8(2) + ~y_true
-    return np.bincount(cells, weights, minlength=4 * n_groups).reshape(n_groups, 4)
+    step = max(_ROWS_AT_ONCE, 8 * size)
+    chunks = (slice(start, start + step) for start in range(0, max(len(cells), 1), step))
+    counts = [np.bincount(cells[rows], None if weights is None else weights[rows], size) for rows in chunks]
+    return np.sum(counts, axis=0).reshape(n_groups, 4)

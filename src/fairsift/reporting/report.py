@@ -1,14 +1,16 @@
 """Everything that one job found. The page, the terminal summary, result.json and MLflow all read this."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
 from fairsift.common.formats import RESULT_FORMAT
 from fairsift.data.dataset import Preparation
-from fairsift.detection import Breach, Gate
+from fairsift.data.outcomes import Outcomes
+from fairsift.detection import Audit, Breach, Gate
+from fairsift.detection.baseline import Baseline
 from fairsift.detection.gate import gate_in_words
 from fairsift.results import Result, Section, plain
 from fairsift.results.charts import Figures
@@ -55,14 +57,20 @@ class Report(Result):
         """With the results that it holds. One of the same name is replaced where it stands."""
         self.results |= {part.section.name: part for part in result.sections()}
 
+    def judge(self, audit: Audit, outcomes: Outcomes) -> None:
+        """Put a model through the gate, and beside the baseline if there is one."""
+        self.breaches += audit.breaches(self.gate.bounds, self.gate.rule)
+        if outcomes.baseline is not None:
+            baseline = Baseline(audit, outcomes, outcomes.baseline)
+            self.add(baseline)
+            self.breaches += baseline.breaches
+
     def sections(self) -> list[Result]:
         return list(self.results.values())
 
     @property
     def verdict(self) -> str:
         return self.sections()[0].verdict
-
-    headline = verdict
 
     @property
     def verdicts(self) -> dict[str, str]:
@@ -71,10 +79,11 @@ class Report(Result):
 
     @property
     def gate_verdict(self) -> str | None:
-        if not self.gate.bounds and not self.breaches:
+        checks = [*self.gate.bounds, *(["baseline"] if "baseline" in self.results else [])]
+        if not checks and not self.breaches:
             return None
         subject = f"the {self.gate.on} model" if "mitigation" in self.results else "the decisions"
-        return gate_in_words(self.gate, self.breaches, subject)
+        return gate_in_words(replace(self.gate, bounds=dict.fromkeys(checks, ())), self.breaches, subject)
 
     @property
     def data_notes(self) -> list[str]:

@@ -10,11 +10,13 @@ from fairsift.data.dataset import Dataset, Preparation
 from fairsift.data.groups import require_two_groups
 from fairsift.data.outcomes import encode_outcomes
 from fairsift.data.rules import GroupRule
+from fairsift.data.screening import without_identifiers
 from fairsift.data.values import as_table
 from fairsift.detection import AuditSettings, Gate
 from fairsift.errors import InputError
 from fairsift.explanation import ExplainSettings
 from fairsift.metrics import MetricChoice, resolve_metrics
+from fairsift.models import encodes_own_input
 from fairsift.running.mitigating import Plan
 from fairsift.running.report import RunReport
 from fairsift.running.settings import RunSettings
@@ -98,7 +100,9 @@ def run(
         gate=gate if isinstance(gate, Gate) else Gate(gate or {}),
     )
     groups = {"pos_label": pos_label, "reference": reference, "unknown": unknown, "sample_weight": sample_weight}
-    return run_dataset(_as_dataset(X, y, sensitive_features, **groups), estimator, settings, prefit=prefit)
+    dataset = _as_dataset(X, y, sensitive_features, **groups)
+    dataset = without_identifiers(dataset, model_needs_them=prefit or encodes_own_input(estimator))
+    return run_dataset(dataset, estimator, settings, prefit=prefit)
 
 
 def _as_dataset(X: Any, y: Any, sensitive_features: Any, **arguments: Any) -> Dataset:

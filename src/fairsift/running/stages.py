@@ -10,7 +10,7 @@ import joblib
 
 from fairsift.common.progress import working
 from fairsift.data.dataset import Dataset
-from fairsift.detection import Audit, audit_outcomes
+from fairsift.detection import audit_outcomes
 from fairsift.detection.scanning import scan_rows
 from fairsift.detection.watch import Watch
 from fairsift.reporting.report import DataSummary
@@ -34,17 +34,22 @@ def run_dataset(
             selection = training.select(settings.method, settings.selected_metrics, report.audit)
         report.add(Watch(report.audit, report.audit.gaps, selection.clusters))
     report.model, gated = training.plain_model(), report.audit
+    outcomes = training.outcomes
     if settings.mitigation:
         with _timed(report, "mitigation"):
             comparison = mitigate(settings.mitigation, training, report.audit, settings.auditing)
         report.add(comparison)
         if comparison.shipped:
             report.model, report.saved = comparison.shipped.model, comparison.saved
-            gated = comparison.audits[comparison.saved] if settings.gate.on == "mitigated" else gated
+            if settings.gate.on == "mitigated":
+                effect = comparison.effects[comparison.saved]
+                gated, outcomes = effect.fixed, replace(effect.outcomes, y_pred=effect.decided)
+    report.judge(gated, outcomes)
     _explain(report, training, settings)
     if settings.method:
         report.add(replace(selection, audited_watch=report.watch))
-    _finish(report, training, settings, gated)
+    _scan(report, training, settings)
+    report.notes += training.notes
     return report
 
 
@@ -53,8 +58,10 @@ def audit_model(dataset: Dataset, model: Any, settings: RunSettings) -> RunRepor
     training = Training(dataset, model, settings.test_size, settings.seed, settings.n_jobs, prefit=True)
     report = RunReport("audit", f"{dataset.name}, {training.model_name}", gate=settings.gate, saved=None)
     _audit(report, training, replace(settings, method=None))
+    report.judge(report.audit, training.outcomes)
     _explain(report, training, settings)
-    _finish(report, training, settings, report.audit)
+    _scan(report, training, settings)
+    report.notes += training.notes
     return report
 
 
@@ -87,14 +94,12 @@ def _explain(report: RunReport, training: Training, settings: RunSettings) -> No
             report.add(training.explain(settings.explain, report.audit))
 
 
-def _finish(report: RunReport, training: Training, settings: RunSettings, gated: Audit) -> None:
+def _scan(report: RunReport, training: Training, settings: RunSettings) -> None:
     if settings.scan:
         data, decided = training.dataset, (training.unseen.features, training.outcomes)
         with _timed(report, "scan"), working("Scanning for bias and proxies"):
             arguments = (data.features, data.y, data.attributes, data.scan_rules, decided, settings.seed)
             report.add(training.once("scan", lambda: scan_rows(*arguments)))
-    report.breaches = gated.breaches(settings.gate.bounds, settings.gate.rule)
-    report.notes += training.notes
 
 
 @contextmanager

@@ -86,8 +86,8 @@ class Training:
         rows, scores = self.split[1], self.outcomes.scores
         return outcomes_of(self.test, self.outcomes.y_pred[rows], None if scores is None else scores[rows])
 
-    def plain_model(self) -> FairModel | None:
-        return None
+    def plain_model(self) -> FairModel:
+        return FairModel.of(self.model, self.train)
 
     def context(self) -> Context:
         data = self.dataset
@@ -149,4 +149,5 @@ def outcomes_of(rows: Dataset, decided: Bools, scores: Floats | None = None) -> 
         labels=rows.labels,
         scores=scores,
         weights=rows.weights,
+        baseline=rows.baseline,
     )
