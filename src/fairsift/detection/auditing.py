@@ -13,6 +13,10 @@ from fairsift.data.outcomes import Outcomes, encode_outcomes
 from fairsift.data.values import as_table
 from fairsift.detection.consistency import measure_consistency
 from fairsift.detection.counting import count_groups, with_intersections
+from fairsift.detection.probing.arguments import Extras
+from fairsift.detection.probing.followed import followed_metrics
+from fairsift.detection.probing.probes import Probes
+from fairsift.detection.probing.windows import check_every
 from fairsift.detection.result import Audit
 from fairsift.detection.scores import measure_scores
 from fairsift.detection.tables import (
@@ -38,6 +42,8 @@ class AuditSettings:
     n_resamples: int = 1000
     tolerance: Mapping[str, Any] | None = None
     seed: int = 0
+    every: str | None = None  # the length of a window, for dates
+    fail_on_alarm: bool | str = False  # whether an alarm is a breach. "latest": only while it is still on
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "metrics", resolve_metrics(self.metrics))
@@ -48,6 +54,9 @@ class AuditSettings:
             raise InputError(
                 f"n_resamples is {self.n_resamples!r}. Give a whole number from 100 to {_MOST_RESAMPLES:,}."
             )
+        check_every(self.every)
+        if self.fail_on_alarm not in (True, False, "latest"):
+            raise InputError(f"fail_on_alarm is {self.fail_on_alarm!r}. Give true, false or latest.")
 
     @property
     def tolerances(self) -> Bounds:
@@ -64,7 +73,7 @@ class AuditSettings:
 
 def audit(
     y_true: Any,
-    y_pred: Any,
+    y_pred: Any = None,
     *,
     sensitive_features: Any,
     pos_label: Any = None,
@@ -74,6 +83,10 @@ def audit(
     lower_is_favorable: bool = False,
     counts: Any = None,
     unknown: Any = None,
+    controls: Any = None,
+    time: Any = None,
+    every: str | None = None,
+    fail_on_alarm: bool | str = False,
     X: Any = None,
     metrics: MetricChoice = "standard",
     intersections: bool = True,
@@ -85,17 +98,22 @@ def audit(
     """Compare every group's decisions with the reference group's.
 
     Args:
-        y_true: The true outcomes, or None to get only the metrics that need none.
-        y_pred: The decisions, in the same two labels.
+        y_true: The true outcomes, or None to get only the metrics that need none. With `time`, rows may lack
+            one: they count towards the selection rates of their windows.
+        y_pred: The decisions, in the same two labels. With None, a score better than the median counts as accepted.
         sensitive_features: Each row's group. A DataFrame or dict gives several attributes.
         pos_label: The favourable label. Required unless the labels are 0/1 or true/false.
         reference: The group to compare with, or a list or dict of them. By default the largest.
         sample_weight: Sampling weights. Their unit does not matter.
-        y_score: Scores, higher for the favourable label. Adds ROC-AUC and impact ratios for scores.
+        y_score: Scores, higher for the favourable label. Adds ROC-AUC, impact ratios for scores, and `cut_offs`.
         lower_is_favorable: Whether the scores run the other way, as risk scores do.
         counts: How many people each row stands for. The result is that of a row for each person.
         unknown: Values that mean "group not known", or a dict of them by attribute. Plain words such as
             "Not disclosed" need no listing. Such groups are shown, but never judged.
+        controls: A table of legitimate factors, categories or numbers. Adds `adjusted`.
+        time: Each row's date, or the number or name of its window. Adds `over_time`.
+        every: For dates, the length of a window: "day" (the default), "week", "month", "quarter" or "year".
+        fail_on_alarm: Whether `breaches` lists the alarms too. With "latest", only those that are still on.
         X: The features. Adds consistency.
         metrics: "standard", "published", or a list of metric names and `Metric`s.
         intersections: Whether to audit combinations of the attributes too.
@@ -113,11 +131,17 @@ def audit(
         >>> audit.headline.worse_off, audit.watch
         ('b', ['disparate_impact'])
     """
-    settings = AuditSettings(metrics, intersections, confidence, n_resamples, tolerance, as_seed(random_state))
+    seed = as_seed(random_state)
+    settings = AuditSettings(metrics, intersections, confidence, n_resamples, tolerance, seed, every, fail_on_alarm)
+    if time is None and (every or fail_on_alarm):
+        raise InputError(
+            f"{'every' if every else 'fail_on_alarm'} is set, but time is not. Give each row's date as time."
+        )
+    extras = Extras.of(controls, time, y_true, y_pred, y_score, sensitive_features)
     if counts is not None and X is not None:
         raise InputError("X is for consistency, which needs a row for each person. Leave out either X or counts.")
     outcomes = encode_outcomes(
-        y_true,
+        extras.y_true,
         y_pred,
         sensitive_features,
         pos_label=pos_label,
@@ -129,7 +153,10 @@ def audit(
         lower_is_favorable=lower_is_favorable,
         X=X,
     )
-    return audit_outcomes(outcomes, settings, features=None if X is None else as_table(X))
+    outcomes, features = extras.added_to(outcomes, counts, None if X is None else as_table(X))
+    result = audit_outcomes(outcomes, settings, features=features)
+    _ = result.monitoring  # which refuses a bad time
+    return result
 
 
 def audit_outcomes(
@@ -141,7 +168,10 @@ def audit_outcomes(
 ) -> Audit:
     """Audit encoded rows. `scored` stands in for them where scores are needed, if they are a tally."""
     require_two_groups(outcomes.attributes)
-    has_labels = outcomes.y_true is not None
+    has_labels, tolerances = outcomes.y_true is not None, settings.tolerances
+    probes = Probes.of(
+        outcomes, scored, followed_metrics(resolve_metrics(settings.metrics), tolerances), settings.every
+    )
     metrics = [metric for metric in resolve_metrics(settings.metrics) if has_labels or not metric.needs_labels]
     if not metrics:
         raise InputError("Every metric asked for needs the true outcomes. Give them, or ask for 'standard'.")
@@ -154,7 +184,7 @@ def audit_outcomes(
     sums = {part: getattr(counted[0], part).sum(axis=0, keepdims=True) for part in ("rows", "counts", "squares")}
     overall = replace(counted[0], name=OVERALL, groups=(OVERALL,), reference=0, unknown=(), **sums)
 
-    resampler, tolerances = Resampler(settings.confidence, settings.n_resamples, settings.seed), settings.tolerances
+    resampler = Resampler(settings.confidence, settings.n_resamples, settings.seed)
     fairness, evaluation = [], []
     for attribute in (overall, *counted):
         gaps, rates = resampler.records(attribute, metrics, evaluation_names(has_labels), tolerances)
@@ -162,10 +192,10 @@ def audit_outcomes(
         evaluation += rates
 
     scores = None
-    if scored is not None and scored is not outcomes:
-        scores = measure_scores(scored, attributes_of(scored), settings.confidence)
-    elif outcomes.scores is not None:
-        scores = measure_scores(outcomes, attributes, settings.confidence)
+    if (scored := probes.scored) is not None:
+        scores = measure_scores(
+            scored, attributes if scored is outcomes else attributes_of(scored), settings.confidence
+        )
     consistency = None
     if features is not None and not features.columns.empty:
         consistency = measure_consistency(features, outcomes.y_pred, outcomes.weights, settings.seed)
@@ -182,4 +212,6 @@ def audit_outcomes(
         tolerances=tolerances,
         scores=scores,
         consistency=consistency,
+        probes=probes,
+        fail_on_alarm=settings.fail_on_alarm,
     )

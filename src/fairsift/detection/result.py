@@ -12,28 +12,29 @@ from fairsift.clustering.from_counts import clusters_from_counts
 from fairsift.common.arrays import Ints
 from fairsift.detection.audit_figures import draw_roc, draw_selection_rates
 from fairsift.detection.consistency import Consistency
-from fairsift.detection.counting import FEWEST_SHOWN, GroupCounts
+from fairsift.detection.counting import GroupCounts
 from fairsift.detection.findings import Finding, find_all, gap_finding
 from fairsift.detection.gaps import Gap, established_gaps
 from fairsift.detection.gate import Breach, Gate, find_breaches
 from fairsift.detection.impact import impact_table
 from fairsift.detection.logged import logged_metrics
 from fairsift.detection.measured import Measured
+from fairsift.detection.probing.adjusted import AdjustedGaps
+from fairsift.detection.probing.adjusting import ADJUSTED_COLUMNS
+from fairsift.detection.probing.monitoring import OVER_TIME_COLUMNS
+from fairsift.detection.probing.over_time import OverTime
+from fairsift.detection.probing.probes import Probes
+from fairsift.detection.probing.score_curves import ScoreCurves
 from fairsift.detection.scores import ScoreMeasures
+from fairsift.detection.showing import printed_audit, shown_groups, without_tiny_groups
 from fairsift.detection.verdict import Answer, answer
 from fairsift.detection.watch import Watch
 from fairsift.detection.worst import WorstGap, judged_groups, worst_pair
+from fairsift.errors import InputError, amount
 from fairsift.metrics import IMPACT_RATIO
 from fairsift.results import Printed, Result, Section
 from fairsift.results.charts import Figures
 from fairsift.tracking.record import Record
-
-_PRINTED_RATES = {
-    "selection_rate": "accepted",
-    "false_negative_rate": "wrongly refused",
-    "false_positive_rate": "wrongly accepted",
-}
-_PRINTED_FINDINGS = ("trade_off", "missing_values", "unknown_values", "default_reference", "no_labels")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -50,6 +51,12 @@ class Audit(Measured, Result):
         metrics: attribute, group, reference, metric, value, low, high, status, and the reason if undefined.
         evaluation: attribute, group, metric, value, low, high, reason. The group "(all)" is every row.
         impact: Each group's selection rate over the highest group's.
+        adjusted: attribute, group, reference, metric, raw, value, low, high, and more: the gaps among people who
+            are alike in the `controls`. Empty without them.
+        over_time: window, attribute, group, metric, value, low, high, alarm, and more. Empty without `time`.
+        adjustment: The adjusted gaps as a result with a verdict and a chart, or None.
+        monitoring: The audit over time as such a result, with its `alarms`, or None.
+        cut_offs: The gaps at every cut-off of the scores and their calibration, as such a result, or None.
 
     Example:
         >>> import fairsift
@@ -61,6 +68,8 @@ class Audit(Measured, Result):
 
     scores: ScoreMeasures | None
     consistency: Consistency | None
+    probes: Probes
+    fail_on_alarm: bool | str
 
     section = Section("audit", "Groups and gaps", "Who is worse off", "detection/audit.html")
 
@@ -79,7 +88,15 @@ class Audit(Measured, Result):
 
     @property
     def verdict(self) -> str:
-        return self.answer.text
+        text = self.answer.text
+        if self.cut_offs and self.cut_offs.source.outcomes.is_cut_at_median and self.scores:
+            cut = (
+                f"No cut-off was given, so a score better than the median, {self.scores.median:g}, counts as accepted."
+            )
+            return f"{cut} {text} {self.cut_offs.verdict}"
+        if self.probes.n_pending:
+            return f"{text} This leaves out {amount(self.probes.n_pending, 'row')} with no true outcome yet."
+        return text
 
     @property
     def heading(self) -> str:
@@ -117,6 +134,26 @@ class Audit(Measured, Result):
         if self.scores:
             tables.append(impact_table(self.scores.above_median, "scores"))
         return pd.concat(tables, ignore_index=True)
+
+    @cached_property
+    def adjustment(self) -> AdjustedGaps | None:
+        return self.probes.adjust(self, self.gaps)
+
+    @cached_property
+    def monitoring(self) -> OverTime | None:
+        return self.probes.monitor(self, self.gaps, self.watch) if self.probes.timed else None
+
+    @cached_property
+    def cut_offs(self) -> ScoreCurves | None:
+        return self.probes.cut(self, self.gaps, self.scores.roc) if self.scores else None
+
+    @property
+    def adjusted(self) -> pd.DataFrame:
+        return self.adjustment.gaps if self.adjustment else pd.DataFrame(columns=ADJUSTED_COLUMNS)
+
+    @property
+    def over_time(self) -> pd.DataFrame:
+        return self.monitoring.gaps if self.monitoring else pd.DataFrame(columns=OVER_TIME_COLUMNS)
 
     def worst(self, metric: str, attributes: str | Sequence[str] | None = None) -> float:
         """A metric's value for the group that is furthest from fair.
@@ -159,12 +196,18 @@ class Audit(Measured, Result):
                 passes only if the whole interval is within.
 
         Returns:
-            The breaches. With none, the gate passes.
+            The breaches, and with `fail_on_alarm` the alarms. With none, the gate passes.
         """
-        return find_breaches(self, Gate(gate, rule))
+        breaches = find_breaches(self, Gate(gate, rule))
+        if not self.fail_on_alarm:
+            return breaches
+        if self.monitoring is None:
+            raise InputError("fail_on_alarm is set, but the rows have no time. Give time, or dataset.time=<column>.")
+        return [*breaches, *(a for a in self.monitoring.alarms if a.is_on or self.fail_on_alarm != "latest")]
 
     def sections(self) -> list[Result]:
-        return [self, self.stories]
+        parts = (self, self.adjustment, self.monitoring, self.stories, self.cut_offs)
+        return [part for part in parts if part is not None]
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"groups": self.groups, "metrics": self.metrics, "evaluation": self.evaluation, "impact": self.impact}
@@ -185,25 +228,17 @@ class Audit(Measured, Result):
             "consistency": self.consistency,
             "median_score": self.scores.median if self.scores else None,
             "findings": self.findings,
+            "adjusted": self.adjusted,
+            "over_time": self.over_time,
         }
 
     def shown_groups(self, attribute: str, most: int) -> pd.DataFrame:
         """The largest groups, but first those that a gap names. Under five rows, only the size is given."""
-        counts, table = self.attribute(attribute), self.groups[self.groups["attribute"] == attribute]
-        named = [code for gap in self.gaps if gap.attribute is counts for code in gap.sides]
-        by_size = np.argsort(-counts.sizes, kind="stable")
-        kept = list(dict.fromkeys([*named[:2], counts.reference, *named, *by_size]))[:most]
-        return self.without_tiny_groups(table.iloc[sorted(kept)])
+        return shown_groups(self, self.gaps, attribute, most)
 
     def without_tiny_groups(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table by attribute and group, with every figure blanked that rests on a group of under five rows."""
-        tiny = {(a.name, group) for a in self.counts for group in np.compress(a.sizes < FEWEST_SHOWN, a.groups)}
-        sides = [table[column] for column in ("group", "reference") if column in table]
-        is_tiny = [
-            any((name, side) in tiny for side in both) for name, *both in zip(table["attribute"], *sides, strict=True)
-        ]
-        figures = table.columns.difference(["basis", "attribute", "group", "reference", "is_reference", "metric", "n"])
-        return table.assign(**{column: table[column].mask(np.array(is_tiny, dtype=bool)) for column in figures})
+        return without_tiny_groups(self, table)
 
     def draw(self) -> Figures:
         if self.scores is not None and not self.scores.roc.empty:
@@ -213,18 +248,7 @@ class Audit(Measured, Result):
         return draw_selection_rates(self.without_tiny_groups(self.evaluation), self.attributes, self.confidence)
 
     def printed(self) -> Printed:
-        most = max(4, 14 // len(self.attributes))
-        groups = pd.concat([self.shown_groups(attribute, most) for attribute in self.attributes])
-        shares = {
-            title: groups[name].map("{:.2%}".format, na_action="ignore")
-            for name, title in _PRINTED_RATES.items()
-            if name in groups
-        }
-        remarks = [f for f in self.findings if f.code in _PRINTED_FINDINGS]
-        lines = [f"- {f}" for f in remarks if f.code == "trade_off" or f.attribute in (None, *self.attributes)]
-        if hidden := int(self.groups["attribute"].isin(self.attributes).sum()) - len(groups):
-            lines.insert(0, f"{hidden:,} more groups are in the report.")
-        return [groups[["attribute", "group", "n"]].assign(**shares), *lines]
+        return printed_audit(self, self.gaps, self.findings)
 
     def record(self) -> Record:
         metrics = logged_metrics(self, self._worst_gaps)

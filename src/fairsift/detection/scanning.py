@@ -9,11 +9,13 @@ import pandas as pd
 from fairsift.common.arrays import Bools
 from fairsift.common.seeds import as_seed
 from fairsift.data.groups import Attribute
+from fairsift.data.identifiers import identifying_columns
 from fairsift.data.outcomes import Outcomes, encode_outcomes
 from fairsift.data.rules import GroupRule
 from fairsift.data.values import as_table
 from fairsift.detection import describing
 from fairsift.detection.candidates import rank_candidates
+from fairsift.detection.probing.subgroups import Subgroups, find_subgroups
 from fairsift.detection.proxies import STRONG_PROXY, find_proxies
 from fairsift.detection.scan_figures import draw_densities, draw_proxies
 from fairsift.results import Result, Section
@@ -30,6 +32,8 @@ class Scan(Result):
         densities: column, outcome, x, density, for the continuous columns most tied to the outcome.
         candidates: the four headline metrics for each candidate attribute's worst group, ranked.
         proxies: attribute, feature, auc. The feature "(all features)" is a model on all of them.
+        subgroups: What `fairsift.subgroups` finds in the features and sensitive attributes. None unless there are
+            both true outcomes and decisions.
     """
 
     distributions: pd.DataFrame
@@ -37,6 +41,7 @@ class Scan(Result):
     densities: pd.DataFrame
     candidates: pd.DataFrame
     proxies: pd.DataFrame
+    subgroups: Subgroups | None = None
 
     section = Section("scan", "Bias scan", None, "detection/scan.html")
 
@@ -58,6 +63,9 @@ class Scan(Result):
         if len(sensitive) > 1 and sensitive["evidence"].iloc[0] > 0:
             sentences.append(f"Of the sensitive attributes, {sensitive['attribute'].iloc[0]} shows the clearest gap.")
         return " ".join(sentences)
+
+    def sections(self) -> list[Result]:
+        return [self, self.subgroups] if self.subgroups else [self]
 
     def draw(self) -> Figures:
         return draw_densities(self.densities)
@@ -103,6 +111,11 @@ def scan_rows(
     seed: int,
 ) -> Scan:
     """Describe all rows, and rank the attributes on the `decided` ones, which may be only the test rows."""
+    identifying = list(identifying_columns(features))
+    features = features.drop(columns=identifying)
+    subgroups = None if decided is None else _subgroups(*decided, seed)
+    if decided is not None:
+        decided = decided[0].drop(columns=identifying, errors="ignore"), decided[1]
     groups = {a.name: pd.Series(a.values(), index=features.index) for a in attributes}
     table = pd.DataFrame(groups | dict(features.items()))
     banded = {rule.column: rule.apply(features) for rule in rules}
@@ -113,4 +126,12 @@ def scan_rows(
         densities=describing.densities(table, y, correlations),
         candidates=rank_candidates(decided, rules, seed),
         proxies=find_proxies(features, attributes, seed),
+        subgroups=subgroups,
     )
+
+
+def _subgroups(features: pd.DataFrame, outcomes: Outcomes, seed: int) -> Subgroups | None:
+    if outcomes.y_true is None or outcomes.is_cut_at_median or outcomes.frequencies is not None:
+        return None
+    table = features.assign(**{a.name: a.values() for a in outcomes.attributes if a.name not in features})
+    return find_subgroups(table, outcomes.y_true, outcomes.y_pred, outcomes.weights, seed)

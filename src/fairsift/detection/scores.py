@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairsift.data.groups import Attribute
-from fairsift.data.outcomes import Outcomes
+from fairsift.data.outcomes import Outcomes, median_score
 from fairsift.detection.counting import GroupCounts, count_groups
 from fairsift.detection.tables import ONE_OUTCOME, OVERALL, Record
 from fairsift.metrics.ranking import area_under_roc, auc_interval, counts_by_cut
@@ -36,13 +36,8 @@ def measure_scores(outcomes: Outcomes, attributes: Sequence[Attribute], confiden
     scores, weights, frequencies = outcomes.scores[rows], weights[rows], frequencies[rows]
     squares = weights**2 / frequencies
     attributes = [attribute.take(rows) for attribute in attributes]
-    if outcomes.weights is None and outcomes.frequencies is None:
-        median = float(np.median(scores))
-    else:  # midway between the lower and the upper median, as for single rows
-        lower, upper = (
-            sign * np.quantile(sign * scores, 0.5, weights=weights, method="inverted_cdf") for sign in (1, -1)
-        )
-        median = float(lower + upper) / 2
+    is_plain = outcomes.weights is None and outcomes.frequencies is None
+    median = median_score(scores, None if is_plain else weights)
     above = replace(
         outcomes, y_true=None, y_pred=scores > median, weights=weights, frequencies=frequencies, squares=squares
     )
