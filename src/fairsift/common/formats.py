@@ -8,7 +8,7 @@ from fairsift.errors import InputError
 RESULT_FORMAT = 1  # result.json
 RUN_FORMAT = 1  # the names and meanings of an MLflow run's tags, metrics and artifacts
 MODEL_FORMAT = 2  # model.json, and so the names and fields of the classes that saving/format_2.py writes
-STUDY_FORMAT = 1  # Optuna studies, with the sampled models' counts in them
+STUDY_FORMAT = 2  # Optuna studies, with the sampled models' counts in them
 
 
 def check_format(found: int, current: int, what: str) -> None:
