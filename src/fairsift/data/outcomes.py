@@ -29,6 +29,7 @@ class Outcomes:
     baseline: Bools | None = None  # another model's decisions
     controls: pd.DataFrame | None = None  # typed as features are
     time: pd.Series | None = None  # dates, numbers or text; may be missing
+    every: str | None = None  # the length of a window, for dates
     pending: "Outcomes | None" = None  # with `time`: the rows that have a decision, but no true outcome yet
 
 

@@ -16,7 +16,6 @@ from fairsift.detection.counting import count_groups, with_intersections
 from fairsift.detection.probing.arguments import Extras
 from fairsift.detection.probing.followed import followed_metrics
 from fairsift.detection.probing.probes import Probes
-from fairsift.detection.probing.windows import check_every
 from fairsift.detection.result import Audit
 from fairsift.detection.scores import measure_scores
 from fairsift.detection.tables import (
@@ -42,7 +41,6 @@ class AuditSettings:
     n_resamples: int = 1000
     tolerance: Mapping[str, Any] | None = None
     seed: int = 0
-    every: str | None = None  # the length of a window, for dates
     fail_on_alarm: bool | str = False  # whether an alarm is a breach. "latest": only while it is still on
 
     def __post_init__(self) -> None:
@@ -54,7 +52,6 @@ class AuditSettings:
             raise InputError(
                 f"n_resamples is {self.n_resamples!r}. Give a whole number from 100 to {_MOST_RESAMPLES:,}."
             )
-        check_every(self.every)
         if self.fail_on_alarm not in (True, False, "latest"):
             raise InputError(f"fail_on_alarm is {self.fail_on_alarm!r}. Give true, false or latest.")
 
@@ -132,12 +129,10 @@ def audit(
         ('b', ['disparate_impact'])
     """
     seed = as_seed(random_state)
-    settings = AuditSettings(metrics, intersections, confidence, n_resamples, tolerance, seed, every, fail_on_alarm)
-    if time is None and (every or fail_on_alarm):
-        raise InputError(
-            f"{'every' if every else 'fail_on_alarm'} is set, but time is not. Give each row's date as time."
-        )
-    extras = Extras.of(controls, time, y_true, y_pred, y_score, sensitive_features)
+    settings = AuditSettings(metrics, intersections, confidence, n_resamples, tolerance, seed, fail_on_alarm)
+    if time is None and fail_on_alarm:
+        raise InputError("fail_on_alarm is set, but time is not. Give each row's date as time.")
+    extras = Extras.of(controls, time, every, y_true, y_pred, y_score, sensitive_features)
     if counts is not None and X is not None:
         raise InputError("X is for consistency, which needs a row for each person. Leave out either X or counts.")
     outcomes = encode_outcomes(
@@ -169,9 +164,7 @@ def audit_outcomes(
     """Audit encoded rows. `scored` stands in for them where scores are needed, if they are a tally."""
     require_two_groups(outcomes.attributes)
     has_labels, tolerances = outcomes.y_true is not None, settings.tolerances
-    probes = Probes.of(
-        outcomes, scored, followed_metrics(resolve_metrics(settings.metrics), tolerances), settings.every
-    )
+    probes = Probes.of(outcomes, scored, followed_metrics(resolve_metrics(settings.metrics), tolerances))
     metrics = [metric for metric in resolve_metrics(settings.metrics) if has_labels or not metric.needs_labels]
     if not metrics:
         raise InputError("Every metric asked for needs the true outcomes. Give them, or ask for 'standard'.")

@@ -10,6 +10,7 @@ from fairsift.common.arrays import Bools
 from fairsift.data.groups import sensitive_columns
 from fairsift.data.outcomes import Outcomes, as_counts
 from fairsift.data.values import as_column, as_table, factorize
+from fairsift.detection.probing.windows import check_every
 from fairsift.errors import InputError
 
 
@@ -17,14 +18,18 @@ from fairsift.errors import InputError
 class Extras:
     controls: pd.DataFrame | None
     time: pd.Series | None
+    every: str | None
     y_true: Any  # with a stand-in where there is none yet, so that it can be encoded
     is_pending: Bools | None
 
     @classmethod
-    def of(cls, controls: Any, time: Any, y_true: Any, y_pred: Any, y_score: Any, groups: Any) -> "Extras":
+    def of(
+        cls, controls: Any, time: Any, every: str | None, y_true: Any, y_pred: Any, y_score: Any, groups: Any
+    ) -> "Extras":
         """Their rows must pair with those of the other arguments."""
+        check_every(every, has_time=time is not None)
         if controls is None and time is None:
-            return cls(None, None, y_true, None)
+            return cls(None, None, None, y_true, None)
         table, times = as_controls(controls), as_time(time)
         given = {"y_true": y_true, "y_pred": y_pred, "y_score": y_score, "time": time}
         columns = {name: as_column(column, name) for name, column in given.items() if column is not None}
@@ -32,12 +37,17 @@ class Extras:
         sensitive_columns(groups, **columns, controls=table if table is None or has_index else table.index)
         is_pending = None if time is None or y_true is None else factorize(columns["y_true"])[0] < 0
         if is_pending is None or not is_pending.any():
-            return cls(table, times, y_true, None)
+            return cls(table, times, every, y_true, None)
         if is_pending.all():
-            return cls(table, times, None, None)
+            return cls(table, times, every, None, None)
         filled = columns["y_true"].copy()
         filled[is_pending] = np.asarray(filled)[is_pending.argmin()]
-        return cls(table, times, filled, is_pending)
+        return cls(table, times, every, filled, is_pending)
+
+    def for_dataset(self) -> dict[str, Any]:
+        """The fields of a `Dataset`, in which every row has its true outcome."""
+        controls, time = (None if rows is None else rows.reset_index(drop=True) for rows in (self.controls, self.time))
+        return {"controls": controls, "time": time, "every": self.every}
 
     def added_to(
         self, outcomes: Outcomes, counts: Any, features: pd.DataFrame | None
@@ -50,7 +60,7 @@ class Extras:
             column if column is None or people is None else column[people > 0]
             for column in (self.controls, self.time, self.is_pending)
         )
-        outcomes = replace(outcomes, controls=controls, time=time)
+        outcomes = replace(outcomes, controls=controls, time=time, every=self.every)
         if is_pending is None:
             return outcomes, features
         pending = replace(_some(outcomes, is_pending), y_true=None)

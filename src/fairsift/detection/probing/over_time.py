@@ -64,13 +64,12 @@ class OverTime(Result):
         cls,
         audit: Measured,
         outcomes: Outcomes,
-        every: str | None,
         followed: Sequence[Metric],
         watched: Sequence[str],
         *,
         has_gap: bool,
     ) -> "OverTime":
-        windows, timelines, untimed = count_windows(outcomes, every)
+        windows, timelines, untimed = count_windows(outcomes)
         tables, alarms = zip(*(monitor(audit, timeline, windows, followed) for timeline in timelines), strict=True)
         gaps = pd.concat(tables).sort_index(kind="stable", ignore_index=True)
         ranked = sorted(

@@ -14,6 +14,7 @@ from fairsift.detection.probing.over_time import OverTime
 from fairsift.detection.probing.rows import Masses
 from fairsift.detection.probing.score_curves import ScoreCurves
 from fairsift.detection.probing.score_tables import ScoreTables
+from fairsift.detection.probing.windows import check_every
 from fairsift.errors import InputError
 from fairsift.metrics import Metric
 
@@ -26,11 +27,11 @@ class Probes:
     controlled: Outcomes | None
     timed: Outcomes | None
     scored: Outcomes | None
-    every: str | None
 
     @classmethod
-    def of(cls, outcomes: Outcomes, sample: Outcomes | None, followed: Sequence[Metric], every: str | None) -> "Probes":
+    def of(cls, outcomes: Outcomes, sample: Outcomes | None, followed: Sequence[Metric]) -> "Probes":
         """`sample` has what a tally cannot hold: scores, or controls with many values."""
+        check_every(outcomes.every, has_time=outcomes.time is not None)
         if outcomes.time is not None and outcomes.is_cut_at_median:
             raise InputError(
                 "An audit over time needs decisions, and there are only scores. Give the decisions, or a threshold."
@@ -38,7 +39,7 @@ class Probes:
         sources = [rows for rows in (outcomes, sample) if rows is not None]
         controlled = next((rows for rows in sources if rows.controls is not None), None)
         scored = next((rows for rows in sources if rows.scores is not None), None)
-        return cls(followed, controlled, None if outcomes.time is None else outcomes, scored, every)
+        return cls(followed, controlled, None if outcomes.time is None else outcomes, scored)
 
     @property
     def n_pending(self) -> int:
@@ -56,7 +57,7 @@ class Probes:
     def monitor(self, audit: Measured, gaps: Sequence[Gap], watched: Sequence[str]) -> OverTime | None:
         if self.timed is None:
             return None
-        return OverTime.of(audit, self.timed, self.every, self.followed, watched, has_gap=bool(gaps))
+        return OverTime.of(audit, self.timed, self.followed, watched, has_gap=bool(gaps))
 
     def cut(self, audit: Measured, gaps: Sequence[Gap], roc: pd.DataFrame) -> ScoreCurves | None:
         if self.scored is None:

@@ -98,10 +98,10 @@ class Timeline:
         return (shares / together)[wave]
 
 
-def count_windows(outcomes: Outcomes, every: str | None) -> tuple[list[Any], list[Timeline], int]:
+def count_windows(outcomes: Outcomes) -> tuple[list[Any], list[Timeline], int]:
     """The windows' names, each attribute's timeline, and the number of people who have no time."""
     parts = [outcomes, *([outcomes.pending] if outcomes.pending else [])]
-    codes, names = as_windows(pd.concat([part.time for part in parts], ignore_index=True), every)
+    codes, names = as_windows(pd.concat([part.time for part in parts], ignore_index=True), outcomes.every)
     by_part = np.split(codes, [len(outcomes.y_pred)])[: len(parts)]
     timelines = [_timeline(parts, by_part, len(names), at) for at in range(len(outcomes.attributes))]
     people = sum(len(part.y_pred) if part.frequencies is None else part.frequencies.sum() for part in parts)

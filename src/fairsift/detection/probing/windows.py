@@ -15,13 +15,16 @@ MOST_WINDOWS = 5_000
 _MONTH_FORMATS = ("%Y-%m", "%m/%Y", "%b %Y", "%B %Y", "%b-%Y", "%b-%y", "%b", "%B")
 
 
-def check_every(every: object) -> None:
+def check_every(every: object, *, has_time: bool) -> None:
+    if every is not None and not has_time:
+        raise InputError(f"every is {every!r}, but no time is given. Give the dates as time, or dataset.time=<column>.")
     if every is not None and every not in tuple(EVERY):
         raise InputError(f"every is {every!r}. {suggestion(every, EVERY)}")
 
 
 def as_windows(time: pd.Series, every: str | None) -> tuple[Ints, list[Any]]:
     """Each row's window (-1 if it has no time), and the windows' names. Dates make days, unless `every` says more."""
+    check_every(every, has_time=True)
     time = time.infer_objects()
     if time.dtype.kind in "Miuf" or isinstance(time.dtype, pd.PeriodDtype):
         codes, values = pd.factorize(time)
