@@ -3,19 +3,21 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairsift.analysis import mitigations, selections
-from fairsift.analysis.figures import draw_mitigations, draw_selections
+from fairsift.analysis import audits, mitigations, selections
+from fairsift.analysis.figures import draw_audits, draw_mitigations, draw_selections
+from fairsift.analysis.showing import with_percentages
 from fairsift.errors import InputError, amount
 from fairsift.results import Printed, Result, Section
 from fairsift.results.charts import Figures
+from fairsift.results.pictures import Picture
 from fairsift.tracking.reading import StoredRun
-from fairsift.tracking.record import CLUSTERS_TAG, Record
+from fairsift.tracking.record import CLUSTERS_TAG, FORMAT_TAG, Record
 
 # Each name, with the tag that tells apart runs which share the name but not the data or settings.
 _VARIANTS = {
@@ -28,7 +30,10 @@ _VARIANTS = {
 
 @dataclass(frozen=True, repr=False, eq=False)
 class RunComparison(Result):
-    n_used: int
+    """What `fairsift compare` found. `analyses` holds each table by name."""
+
+    n_used: int  # runs of the whole job
+    n_audits: int  # audits made alone
     skipped: dict[str, int]  # by reason
     analyses: dict[str, pd.DataFrame]
 
@@ -37,13 +42,28 @@ class RunComparison(Result):
     @property
     def verdict(self) -> str:
         skipped = ", ".join(f"{count:,} {reason}" for reason, count in self.skipped.items())
-        sentences = [f"{amount(self.n_used, 'run')} compared{f' (skipped: {skipped})' if skipped else ''}."]
+        counts = [amount(count, kind) for kind, count in (("run", self.n_used), ("audit", self.n_audits)) if count]
+        sentences = [f"{' and '.join(counts)} compared{f' (skipped: {skipped})' if skipped else ''}."]
         for row in self.analyses.get("methods", pd.DataFrame()).head(4).itertuples():
+            fresh = "not recorded" if np.isnan(row.fresh_correlation) else f"{row.fresh_correlation:.3f}"
             sentences.append(
-                f"{row.method} used {row.models:.1f} models and formed {row.groups:.1f} groups, with a mean "
-                f"correlation of {row.correlation:.3f}, over {amount(row.contexts, 'context')}."
+                f"{row.method} used {row.models:.1f} models and formed {row.groups:.1f} groups "
+                f"over {amount(row.contexts, 'context')} "
+                f"(correlation: {row.correlation:.3f} claimed, {fresh} on fresh draws)."
             )
+        if self.n_audits:
+            sentences.append(audits.summary(self.analyses["audits"]))
         return " ".join(sentences)
+
+    @property
+    def shown(self) -> dict[str, pd.DataFrame]:
+        """The tables as people read them, with shares as percentages."""
+        tables = self.analyses | ({"overview": self.mitigation_overview} if "mitigation" in self.analyses else {})
+        return {name: with_percentages(table.drop(columns="run_id", errors="ignore")) for name, table in tables.items()}
+
+    def pictures_of(self, analysis: str) -> dict[str, Picture]:
+        """The figures that go under one heading: "selection", "mitigation" or "audits"."""
+        return {name: picture for name, picture in self.pictures.items() if name.startswith(f"{analysis}_")}
 
     @property
     def mitigation_overview(self) -> pd.DataFrame:
@@ -56,49 +76,77 @@ class RunComparison(Result):
         return overview.sort_values([*mitigations.SETTING, "attribute"], kind="stable", ignore_index=True)
 
     def draw(self) -> Figures:
-        if "methods" in self.analyses:
-            yield from draw_selections(self.analyses)
-        if "mitigation" in self.analyses:
-            yield from draw_mitigations(self.mitigation_overview)
+        drawn = {
+            "selection": draw_selections(self.analyses) if "methods" in self.analyses else (),
+            "mitigation": draw_mitigations(self.mitigation_overview) if "mitigation" in self.analyses else (),
+            "audits": draw_audits(self.analyses["audits"]) if self.n_audits else (),
+        }
+        return ((f"{analysis}_{name}", figure) for analysis, figures in drawn.items() for name, figure in figures)
 
     def printed(self) -> Printed:
-        shown: Printed = [self.analyses["methods"]] if "methods" in self.analyses else []
-        return shown + ([self.mitigation_overview] if "mitigation" in self.analyses else [])
+        shown = self.shown
+        printed: Printed = [shown[name] for name in ("methods", "overview") if name in shown]
+        return [*printed, shown["audits"]] if "audits" in shown and (self.n_audits or not printed) else printed
 
     def record(self) -> Record:
-        return Record(metrics={"runs_used": self.n_used, "runs_skipped": sum(self.skipped.values())})
+        return Record(metrics=self._counts | {"runs_skipped": sum(self.skipped.values())})
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return self.analyses
 
     def details(self) -> dict[str, Any]:
-        return {"verdict": self.verdict, "runs_used": self.n_used, "runs_skipped": self.skipped}
+        return {"verdict": self.verdict, **self._counts, "runs_skipped": self.skipped}
+
+    @property
+    def _counts(self) -> dict[str, float]:
+        return {"runs_used": self.n_used, "audits_used": self.n_audits}
 
 
 def compare_runs(runs: Sequence[StoredRun]) -> RunComparison:
-    """`runs` are newest first. Of those with the same data, settings and seed, only the newest counts."""
+    """`runs` are newest first. Of those with the same data, settings and seed, only the newest counts.
+
+    Every audit counts, since two audits of one file may be of different decisions.
+    """
     skipped: Counter[str] = Counter()
     kept: dict[tuple[str, ...], StoredRun] = {}
-    for run in runs:
+    audited = []
+    for run in map(_with_all_tags, runs):
         identity = tuple(run.tags.get(tag, "") for tag in (*_VARIANTS, *_VARIANTS.values(), "seed"))
         if run.status != "FINISHED":
             skipped[{"FAILED": "failed", "KILLED": "interrupted"}.get(run.status, "unfinished")] += 1
         elif not all(identity):
             skipped["not made by fairsift"] += 1
-        elif kept.setdefault(identity, run) is not run:
+        elif run.tags["command"] == "run" and kept.setdefault(identity, run) is not run:
             skipped["repeated"] += 1
-    if not kept:
+        else:
+            audited.append(run)
+    if not audited:
         raise InputError(
             f"There is no finished run to compare ({len(runs)} match the filters). "
             "Check compare.experiment and the other filters, or do some runs first."
         )
-    table = pd.DataFrame([_row(run) for run in kept.values()])
+    analyses = audits.analyse(audited)
+    if kept:
+        table = _table_of(list(kept.values()))
+        analyses = selections.analyse(table) | mitigations.analyse(table) | analyses
+    return RunComparison(len(kept), len(audited) - len(kept), dict(skipped), analyses)
+
+
+def _with_all_tags(run: StoredRun) -> StoredRun:
+    """An audit, or a run from the library, names few of its settings. It is then taken to be like no other."""
+    if FORMAT_TAG not in run.tags:
+        return run
+    unknown = dict.fromkeys(_VARIANTS, "unnamed") | dict.fromkeys(_VARIANTS.values(), run.run_id) | {"seed": "0"}
+    return replace(run, tags=unknown | run.tags)
+
+
+def _table_of(runs: list[StoredRun]) -> pd.DataFrame:
+    table = pd.DataFrame([_row(run) for run in runs])
     for name, variant in _VARIANTS.items():
         # A mitigation's settings include the selection's, so those differences already show in the method.
         differs = table.groupby([name, "method"] if name == "mitigation" else name)[variant].transform("nunique") > 1
         table[name] = table[name].mask(differs, table[name] + " [" + table[variant].str[:6] + "]")
-    table = table.sort_values([*_VARIANTS, "seed"], ignore_index=True)
-    return RunComparison(len(kept), dict(skipped), selections.analyse(table) | mitigations.analyse(table))
+    return table.sort_values([*_VARIANTS, "seed"], ignore_index=True)
 
 
 def _row(run: StoredRun) -> dict[str, Any]:
@@ -108,6 +156,7 @@ def _row(run: StoredRun) -> dict[str, Any]:
         "run_id": run.run_id,
         "clusters": json.loads(run.tags[CLUSTERS_TAG]) if CLUSTERS_TAG in run.tags else None,
         "models": run.metrics.get("selection/n_models", np.nan),
+        "fresh_correlation": run.metrics.get("selection/fresh_correlation", np.nan),
         "seconds": run.metrics.get("seconds/selection", np.nan),
         "mitigated": {name: value for name, value in run.metrics.items() if name.startswith("mitigation/")},
     }

@@ -2,18 +2,18 @@
 
 import pandas as pd
 
-from fairsift.metrics import METRICS
+from fairsift.analysis.audits import gap_size
 
 SETTING = ["dataset", "model", "method", "mitigation"]
 
 
 def analyse(runs: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """A fairness metric is given as the worst group's distance from the ideal, so that signs cannot cancel."""
+    """A fairness metric is given as the worst group's gap, unsigned, so that signs cannot cancel."""
     records = []
     for run in runs.itertuples():
         for name, value in run.mitigated.items():
             _, mitigator, measure, *attribute = name.split("/")
-            distance = abs(value - METRICS[measure].ideal) if attribute else value
+            distance = gap_size(measure, value) if attribute else value
             records.append((*(getattr(run, key) for key in SETTING), mitigator, measure, "".join(attribute), distance))
     if not records:
         return {}

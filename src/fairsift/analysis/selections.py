@@ -10,6 +10,7 @@ from fairsift.metrics import METRICS
 from fairsift.metrics.sets import INCOMPATIBLE_SETS
 
 _CONTEXT = ["method", "dataset", "model"]
+_FIGURES = ("models", "groups", "correlation", "fresh_correlation", "seconds")
 _RECURRENCES = 3
 
 
@@ -28,7 +29,7 @@ def analyse(runs: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return {
         "methods": _methods(contexts),
         "contexts": contexts,
-        "runs": runs[[*_CONTEXT, "seed", "models", "groups", "correlation", "seconds", "run_id"]],
+        "runs": runs[[*_CONTEXT, "seed", *_FIGURES, "run_id"]],
         "clusters": _clusters(members),
         "co_occurrence": _co_occurrence(places),
         "recurring_groups": _recurring(places),
@@ -50,21 +51,21 @@ def _places(runs: pd.DataFrame) -> Iterator[dict[str, Any]]:
                 "incompatible": any(forbidden <= names for forbidden in INCOMPATIBLE_SETS),
             }
             for metric, figures in {owner: [None] * 3, **members}.items():
-                found = dict(zip(("correlation", "distance", "distance_from_ideals"), figures, strict=True))
-                yield {**shared, **cluster, "metric": metric, "represents": metric == owner, **found}
+                measured = dict(zip(("correlation", "distance", "distance_from_ideals"), figures, strict=True))
+                yield {**shared, **cluster, "metric": metric, "represents": metric == owner, **measured}
 
 
 def _contexts(runs: pd.DataFrame) -> pd.DataFrame:
     figures = {
         f"{name}{suffix}": (name, statistic)
-        for name in ("models", "groups", "correlation", "seconds")
+        for name in _FIGURES
         for suffix, statistic in (("", "mean"), ("_sd", "std"))
     }
     return runs.groupby(_CONTEXT).agg(seeds=("seed", "size"), **figures).reset_index()
 
 
 def _methods(contexts: pd.DataFrame) -> pd.DataFrame:
-    means = {name: (name, "mean") for name in ("models", "groups", "correlation", "seconds")}
+    means = {name: (name, "mean") for name in _FIGURES}
     table = contexts.groupby("method").agg(contexts=("seeds", "size"), **means)
     # Savings are over the contexts that a method shares with `base`.
     paired = contexts.merge(contexts[contexts["method"] == "base"], on=_CONTEXT[1:], suffixes=("", "_base"))
@@ -77,17 +78,22 @@ def _clusters(members: pd.DataFrame) -> pd.DataFrame:
     table = members.groupby([*_CONTEXT, "representative", "metric"]).agg(
         share_of_seeds=("weight", "sum"), correlation=("correlation", "mean"), incompatible=("incompatible", "any")
     )
-    table["shared_terms"] = [" ".join(sorted(METRICS[a].terms & METRICS[b].terms)).upper() for *_, a, b in table.index]
+    table["shared_terms"] = [" ".join(sorted(_terms(a) & _terms(b))).upper() for *_, a, b in table.index]
     return table.reset_index().rename(columns={"metric": "member"})
+
+
+def _terms(name: str) -> frozenset[str]:
+    """A run does not store the formula of a user's own metric."""
+    return METRICS[name].terms if name in METRICS else frozenset()
 
 
 def _co_occurrence(places: pd.DataFrame) -> pd.DataFrame:
     """The share of contexts in which two metrics are in one cluster."""
     tables = []
-    for method, own in places.groupby("method"):
-        owners = own.pivot(index="run_id", columns="metric", values="representative")
-        owners = owners[[name for name in METRICS if name in owners]]
-        weights = own.groupby("run_id")["weight"].first()[owners.index].to_numpy()
+    for method, rows in places.groupby("method"):
+        owners = rows.pivot(index="run_id", columns="metric", values="representative")
+        owners = owners[[name for name in dict.fromkeys([*METRICS, *owners]) if name in owners]]
+        weights = rows.groupby("run_id")["weight"].first()[owners.index].to_numpy()
         codes = pd.factorize(owners.to_numpy().ravel())[0].reshape(owners.shape)
         shares = np.average(codes[:, :, None] == codes[:, None, :], axis=0, weights=weights)
         pairs = pd.MultiIndex.from_product(

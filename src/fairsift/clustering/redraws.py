@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairsift.clustering.correlation import Correlations, Measure
+from fairsift.clustering.correlation import Correlations, Kendall, Measure
 from fairsift.clustering.observations import Observations
 from fairsift.common.arrays import Counts, Floats
 from fairsift.common.seeds import stream
@@ -42,6 +42,14 @@ class RedrawnCorrelations(Correlations):
     @property
     def split_error(self) -> Floats:
         return np.full(self.signed.shape, np.nan)
+
+
+def fresh_strength(observations: Observations) -> Floats:
+    """The size of Kendall's tau on draws that chose no cluster: a cheap stand-in for new models on new rows."""
+    rng = stream(0, "fresh redraws")
+    values = observations.evaluate(_redraw(observations.counts.sum(axis=1), observations, rng))
+    of_any_two, _ = np.split(_differences(values, rng), 2)
+    return np.abs(Kendall().of_differences(of_any_two))
 
 
 def _redraw(counts: Counts, observations: Observations, rng: np.random.Generator) -> Floats:

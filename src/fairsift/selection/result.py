@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairsift.clustering.correlation import Correlations, Kendall
+from fairsift.clustering.correlation import Correlations
 from fairsift.clustering.grouping import named_clusters
 from fairsift.clustering.observations import Observations
-from fairsift.clustering.redraws import RedrawnCorrelations
+from fairsift.clustering.redraws import fresh_strength
 from fairsift.clustering.watch import watch_list
 from fairsift.common.arrays import Floats, Ints
 from fairsift.errors import amount
@@ -106,8 +106,11 @@ class Selection(Result):
 
     def member_strengths(self, correlations: Correlations) -> Floats:
         """Each member's strength with its representative, here or in other models' correlations."""
+        return self._of_members(correlations.strength)
+
+    def _of_members(self, matrix: Floats) -> Floats:
         members = np.flatnonzero(self.owners != np.arange(len(self.owners)))
-        return correlations.strength[self.owners[members], members]
+        return matrix[self.owners[members], members]
 
     @property
     def mean_correlation(self) -> float:
@@ -118,8 +121,7 @@ class Selection(Result):
     @cached_property
     def fresh_correlation(self) -> float:
         """The same on new redraws of the counts. It is the size of Kendall's tau for every method, so they compare."""
-        unused_seed = 2**32  # above any that a user can give
-        strengths = self.member_strengths(RedrawnCorrelations(self.observations, Kendall(), True, 0, unused_seed))
+        strengths = self._of_members(fresh_strength(self.observations))
         return float(np.nan_to_num(strengths).mean()) if len(strengths) else np.nan
 
     @cached_property

@@ -83,7 +83,9 @@ class StoppingSearch(Result):
 
     @property
     def verdict(self) -> str:
-        sentences = [self._recommendation, *(self._about_winner(name) for name in self.winners)]
+        claimed, fresh = self._winning_rows.values()
+        winners = {"either": claimed} if claimed == fresh else self._winning_rows
+        sentences = [self._recommendation, *(self._about_winner(name, row) for name, row in winners.items())]
         if self.trials["excluded"].all():
             sentences.append("Every trial stops at once or runs to the cap, so even these winners are excluded.")
         return " ".join(sentences)
@@ -137,8 +139,8 @@ class StoppingSearch(Result):
         lead = f"No pair of thresholds works in every context, so use a fixed {settings['max_models']} models"
         return f"{lead}." if settings["max_models"] == self.method.max_models else f"{lead}: {works}."
 
-    def _about_winner(self, name: str) -> str:
-        best = self.winners[name]
+    def _about_winner(self, name: str, row: int) -> str:
+        best = self.trials.loc[row].to_dict()
         extremes = [
             f"{count} of {amount(len(self.contexts), 'context')} {where}"
             for column, where in (("contexts_at_first_check", "at the first check"), ("contexts_at_cap", "at the cap"))
@@ -150,13 +152,12 @@ class StoppingSearch(Result):
             f"{'; it stops ' + ' and '.join(extremes) if extremes else ''}."
         )
         outcomes = _outcomes(self.trials)
-        tied = self.trials[outcomes == outcomes[self._winning_rows[name]]]
+        tied = self.trials[outcomes == outcomes[row]]
         if len(tied) > 1:
             text += f" {len(tied)} trials tie with this outcome."
-        for key in TUNED:
-            values = self.trials[key]
-            if values.nunique() > 2 and tied[key].isin([values.min(), values.max()]).all():
-                text += f" Its {key} is at the edge of the search, so a better one may lie beyond."
+        searched = (key for key in TUNED if self.trials[key].nunique() > 2)
+        if edges := [key for key in searched if tied[key].isin(self.trials[key].agg(["min", "max"])).any()]:
+            text += f" It lies at the edge of the search in {' and '.join(edges)}."
         return text
 
     def _method_of(self, trial: dict[str, Any]) -> Method:
