@@ -13,7 +13,7 @@ from fairsift.data.outcomes import Outcomes, encode_outcomes
 from fairsift.data.values import as_table
 from fairsift.detection.consistency import measure_consistency
 from fairsift.detection.counting import count_groups, with_intersections
-from fairsift.detection.probing.arguments import Extras
+from fairsift.detection.probing.arguments import Extras, encode_baseline
 from fairsift.detection.probing.followed import followed_metrics
 from fairsift.detection.probing.probes import Probes
 from fairsift.detection.result import Audit
@@ -84,6 +84,7 @@ def audit(
     time: Any = None,
     every: str | None = None,
     fail_on_alarm: bool | str = False,
+    baseline: Any = None,
     X: Any = None,
     metrics: MetricChoice = "standard",
     intersections: bool = True,
@@ -111,6 +112,7 @@ def audit(
         time: Each row's date, or the number or name of its window. Adds `over_time`.
         every: For dates, the length of a window: "day" (the default), "week", "month", "quarter" or "year".
         fail_on_alarm: Whether `breaches` lists the alarms too. With "latest", only those that are still on.
+        baseline: The decisions of a model that this one must be no less fair than. Adds `baseline`.
         X: The features. Adds consistency.
         metrics: "standard", "published", or a list of metric names and `Metric`s.
         intersections: Whether to audit combinations of the attributes too.
@@ -148,6 +150,8 @@ def audit(
         lower_is_favorable=lower_is_favorable,
         X=X,
     )
+    if baseline is not None:
+        outcomes = replace(outcomes, baseline=encode_baseline(baseline, y_pred, outcomes.labels, counts))
     outcomes, features = extras.added_to(outcomes, counts, None if X is None else as_table(X))
     result = audit_outcomes(outcomes, settings, features=features)
     _ = result.monitoring  # which refuses a bad time

@@ -49,6 +49,11 @@ class Breach:
     interval: Range = (np.nan, np.nan)
     is_private: bool = False  # a group is so small that the value could give a person's outcome away
 
+    @property
+    def check(self) -> str:
+        """Which of the gate's checks it fails."""
+        return self.metric
+
     def __str__(self) -> str:
         if self.is_private:
             state = f"undefined or outside (with under {FEWEST_SHOWN} rows, no figure is shown)"
@@ -72,11 +77,11 @@ def find_breaches(audit: Measured, gate: Gate) -> list[Breach]:
     ]
 
 
-def gate_in_words(gate: Gate, breaches: Sequence[Breach], subject: str) -> str:
+def gate_in_words(checks: Sequence[str], breaches: Sequence[Breach], subject: str) -> str:
     if not breaches:
-        return f"Passed for {subject}, on {', '.join(gate.bounds)}."
-    failed = dict.fromkeys(breach.metric for breach in breaches)
-    passed = [name for name in gate.bounds if name not in failed]
+        return f"Passed for {subject}, on {', '.join(checks)}."
+    failed = dict.fromkeys(breach.check for breach in breaches)
+    passed = [name for name in checks if name not in failed]
     text = f"Failed for {subject}, on {', '.join(failed)}, with {amount(len(breaches), 'value')} out of bounds."
     return text + (f" Passed on {', '.join(passed)}." if passed else "")
 

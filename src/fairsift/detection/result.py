@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from fairsift.clustering.from_counts import clusters_from_counts
+from fairsift.clustering.observations import comparisons_of
 from fairsift.common.arrays import Ints
 from fairsift.detection.audit_figures import draw_roc, draw_selection_rates
+from fairsift.detection.baseline import Baseline
 from fairsift.detection.consistency import Consistency
 from fairsift.detection.counting import GroupCounts
 from fairsift.detection.findings import Finding, find_all, gap_finding
@@ -57,6 +59,7 @@ class Audit(Measured, Result):
         adjustment: The adjusted gaps as a result with a verdict and a chart, or None.
         monitoring: The audit over time as such a result, with its `alarms`, or None.
         cut_offs: The gaps at every cut-off of the scores and their calibration, as such a result, or None.
+        baseline: The comparison with the `baseline`, with its own `breaches`, or None.
 
     Example:
         >>> import fairsift
@@ -109,14 +112,8 @@ class Audit(Measured, Result):
     @cached_property
     def clusters(self) -> dict[str, list[str]]:
         singles = [self.attribute(name) for name in self.attributes]
-        starts = np.cumsum([0, *(len(attribute.groups) for attribute in singles)])
-        comparisons = [
-            (start + code, start + attribute.reference)
-            for attribute, start in zip(singles, starts, strict=False)
-            for code in [code for code in attribute.others if code not in attribute.unknown] or attribute.others
-        ]
         counts, squares = (np.concatenate([getattr(a, part) for a in singles]) for part in ("counts", "squares"))
-        return clusters_from_counts(counts, squares, np.array(comparisons), self.audited, self.resampler.seed)
+        return clusters_from_counts(counts, squares, comparisons_of(singles), self.audited, self.resampler.seed)
 
     @cached_property
     def stories(self) -> Watch:
@@ -146,6 +143,11 @@ class Audit(Measured, Result):
     @cached_property
     def cut_offs(self) -> ScoreCurves | None:
         return self.probes.cut(self, self.gaps, self.scores.roc) if self.scores else None
+
+    @cached_property
+    def baseline(self) -> Baseline | None:
+        rows = self.probes.paired
+        return None if rows is None or rows.baseline is None else Baseline(self, rows, rows.baseline)
 
     @property
     def adjusted(self) -> pd.DataFrame:
@@ -206,7 +208,7 @@ class Audit(Measured, Result):
         return [*breaches, *(a for a in self.monitoring.alarms if a.is_on or self.fail_on_alarm != "latest")]
 
     def sections(self) -> list[Result]:
-        parts = (self, self.adjustment, self.monitoring, self.stories, self.cut_offs)
+        parts = (self, self.baseline, self.adjustment, self.monitoring, self.stories, self.cut_offs)
         return [part for part in parts if part is not None]
 
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -11,6 +11,7 @@ from fairsift.detection.gaps import Gap
 from fairsift.detection.measured import Measured
 from fairsift.results import Printed
 
+_MOST_IN_ORDER = 12  # among more groups, a reader would have to hunt for those that a gap names
 _PRINTED_RATES = {
     "selection_rate": "accepted",
     "false_negative_rate": "wrongly refused",
@@ -24,7 +25,7 @@ def shown_groups(audit: Measured, gaps: Sequence[Gap], attribute: str, most: int
     named = [code for gap in gaps if gap.attribute is counts for code in gap.sides]
     by_size = np.argsort(-counts.sizes, kind="stable")
     kept = list(dict.fromkeys([*named[:2], counts.reference, *named, *by_size]))[:most]
-    return without_tiny_groups(audit, table.iloc[sorted(kept)])
+    return without_tiny_groups(audit, table.iloc[sorted(kept) if len(table) <= _MOST_IN_ORDER else kept])
 
 
 def without_tiny_groups(audit: Measured, table: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """Everything that one job found. The page, the terminal summary, result.json and MLflow all read this."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -12,6 +12,7 @@ from fairsift.data.outcomes import Outcomes
 from fairsift.detection import Audit, Breach, Gate
 from fairsift.detection.baseline import Baseline
 from fairsift.detection.gate import gate_in_words
+from fairsift.detection.probing.monitoring import ALARM_CHECK
 from fairsift.results import Result, Section, plain
 from fairsift.results.charts import Figures
 from fairsift.results.pages import render
@@ -80,10 +81,11 @@ class Report(Result):
     @property
     def gate_verdict(self) -> str | None:
         checks = [*self.gate.bounds, *(["baseline"] if "baseline" in self.results else [])]
+        checks += [ALARM_CHECK] if "over_time" in self.results and self.results["audit"].fail_on_alarm else []
         if not checks and not self.breaches:
             return None
         subject = f"the {self.gate.on} model" if "mitigation" in self.results else "the decisions"
-        return gate_in_words(replace(self.gate, bounds=dict.fromkeys(checks, ())), self.breaches, subject)
+        return gate_in_words(checks, self.breaches, subject)
 
     @property
     def data_notes(self) -> list[str]:

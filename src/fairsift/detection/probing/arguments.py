@@ -1,4 +1,4 @@
-"""The library's `controls` and `time`, checked and put with the encoded rows."""
+"""The library's `controls`, `time` and `baseline`, checked and put with the encoded rows."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,8 +8,9 @@ import pandas as pd
 
 from fairsift.common.arrays import Bools
 from fairsift.data.groups import sensitive_columns
+from fairsift.data.labels import Labels, encode_labels
 from fairsift.data.outcomes import Outcomes, as_counts
-from fairsift.data.values import as_column, as_table, factorize
+from fairsift.data.values import as_column, as_table, check_aligned, factorize
 from fairsift.detection.probing.windows import check_every
 from fairsift.errors import InputError
 
@@ -69,6 +70,16 @@ class Extras:
         return replace(_some(outcomes, ~is_pending), pending=pending), None if features is None else features[
             ~is_pending
         ]
+
+
+def encode_baseline(baseline: Any, y_pred: Any, labels: Labels, counts: Any) -> Bools:
+    if y_pred is None:
+        raise InputError("baseline is compared with y_pred, which is None. Give the new model's decisions too.")
+    column, people = as_column(baseline, "baseline"), as_counts(counts)
+    check_aligned(y_pred=as_column(y_pred, "y_pred"), baseline=column)
+    known = [label for label in (labels.favorable, labels.unfavorable) if label is not None]
+    columns = {"baseline": column if people is None else column[people > 0], "the rest of the audit": known}
+    return encode_labels(columns, labels.favorable)[0][0]
 
 
 def as_controls(controls: Any) -> pd.DataFrame | None:

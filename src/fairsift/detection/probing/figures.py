@@ -30,7 +30,8 @@ _SUBGROUP_RATES = {
 def draw_adjusted(gaps: pd.DataFrame, metric: Metric, confidence: float) -> Figure:
     gaps = gaps.nlargest(_MOST_ROWS, "n").sort_index()
     names = [f"{row.group} against {row.reference}" for row in gaps.itertuples()]
-    figure, axes = named_rows(f"Raw and adjusted {words(metric.name)}", names, "")
+    figure, axes = named_rows("The gap, raw and adjusted", names, "")
+    axes.set_xlabel(label(words(metric.name), 36))
     axes.axvline(metric.ideal, color=GREY, linewidth=0.8)
     handles = _dots(axes, gaps, gaps["raw"])
     legend(figure, handles, ["raw", f"adjusted, {confidence:.0%} interval"])
@@ -55,18 +56,20 @@ def draw_over_time(
 ) -> Figure:
     title = f"By {gaps['attribute'].iloc[0]}, against {gaps['reference'].iloc[0]}, over time"
     figure, panels = canvas(title, 0.7 + 1.25 * len(metrics), rows=len(metrics), sharex=True, squeeze=False)
-    handles: dict[str, Any] = {}
+    handles, marks = dict[str, Any](), dict[str, Any]()
     for metric, axes in zip(metrics, panels[:, 0], strict=True):
         rows = gaps[gaps["metric"] == metric.name]
         handles |= _banded_lines(axes, rows, "step", groups, metric, tolerances[metric.name], marker=".")
         if len(alarms := rows[rows["alarm"]]):
-            marks = axes.plot(alarms["step"], alarms["value"], "x", color=_RED, markersize=5, markeredgewidth=1.3)
-            handles["\N{WARNING SIGN} alarm"] = marks[0]
-    steps = np.unique(np.linspace(0, len(windows) - 1, 4).round().astype(int))
-    panels[-1, 0].set_xticks(steps, [label(windows[step], 12) for step in steps])
+            first, steps = alarms.drop_duplicates("group"), alarms["step"].unique()
+            ring = axes.plot(first["step"], first["value"], "o", color=_RED, markerfacecolor="none", markersize=10)
+            strip = axes.plot(steps, 0 * steps, "s", color=_RED, markersize=3, transform=axes.get_xaxis_transform())
+            strip[0].set_clip_on(False)
+            marks = {"alarm raised": ring[0], "alarm on": strip[0]}
+    ticks = np.unique(np.linspace(0, len(windows) - 1, 4).round().astype(int))
+    panels[-1, 0].set_xticks(ticks, [label(windows[step], 12) for step in ticks])
     panels[-1, 0].set_xlim(-0.5 - 0.02 * len(windows), 1.02 * len(windows) - 0.5)
-    names = sorted(handles, key=lambda name: name not in groups)
-    legend(figure, [handles[name] for name in names], names, columns=3)
+    legend(figure, [*handles.values(), *marks.values()], [*handles, *marks], columns=3)
     return figure
 
 
@@ -96,7 +99,7 @@ def draw_calibration(bins: pd.DataFrame, groups: Sequence[str], diagonal: int) -
         lines += axes.plot(rows["score"], rows["favorable_rate"], markersize=3.5, **style)
     if diagonal:
         axes.plot([0, 1], [0, 1][::diagonal], color=GREY, linewidth=0.6)
-    axes.set(xlabel="score", ylabel="share whose true outcome was favourable", ylim=(-0.03, 1.03))
+    axes.set(xlabel="score", ylabel="true outcome favourable", ylim=(-0.03, 1.03))
     axes.locator_params(nbins=5)
     legend(figure, lines, groups)
     return figure

@@ -17,6 +17,7 @@ from fairsift.metrics import Metric
 from fairsift.metrics.intervals import draw_counts, metric_interval
 from fairsift.metrics.rates import total
 
+ALARM_CHECK = "the alarm over time"
 OVER_TIME_COLUMNS = [
     *("window", "attribute", "group", "metric", "value", "low", "high", "alarm"),
     *("reference", "n", "n_reference"),
@@ -39,6 +40,10 @@ class Alarm(Breach):
     last_window: Any = field(kw_only=True)
     is_on: bool = field(kw_only=True)
     reference: str = field(kw_only=True)
+
+    @property
+    def check(self) -> str:
+        return ALARM_CHECK
 
     def __str__(self) -> str:
         state = "still on" if self.is_on else f"last on in window {self.last_window}"

@@ -27,6 +27,7 @@ class Probes:
     controlled: Outcomes | None
     timed: Outcomes | None
     scored: Outcomes | None
+    paired: Outcomes | None  # with a baseline's decisions
 
     @classmethod
     def of(cls, outcomes: Outcomes, sample: Outcomes | None, followed: Sequence[Metric]) -> "Probes":
@@ -39,7 +40,8 @@ class Probes:
         sources = [rows for rows in (outcomes, sample) if rows is not None]
         controlled = next((rows for rows in sources if rows.controls is not None), None)
         scored = next((rows for rows in sources if rows.scores is not None), None)
-        return cls(followed, controlled, None if outcomes.time is None else outcomes, scored)
+        timed, paired = (None if part is None else outcomes for part in (outcomes.time, outcomes.baseline))
+        return cls(followed, controlled, timed, scored, paired)
 
     @property
     def n_pending(self) -> int:

@@ -181,6 +181,7 @@ class _Rows:
 
 def _search(columns: Sequence[Binned], rows: _Rows) -> Iterator[_Candidate]:
     """Each find's rows are set aside, so that the next is no mere variant of it."""
+    everyone = rows
     for rate, most in _SEARCHES:
         for _ in range(most):
             cells = 2 * ~rows.y_pred + ~rows.y_true
@@ -190,7 +191,7 @@ def _search(columns: Sequence[Binned], rows: _Rows) -> Iterator[_Candidate]:
             some = rows.take(concerned)
             score, conditions = Beam(columns, some.codes, some.y_true != some.y_pred, some.weights).best()
             # Any model refuses nearly all where scores are low. That is only of interest if it errs more there.
-            if score <= 0 or np.diff(error_rate(rows.count(conditions)[0]))[0] > 0:
+            if score <= 0 or np.diff(error_rate(everyone.count(conditions)[0]))[0] > 0:
                 break
             yield rate, conditions
             rows = rows.without(conditions)
