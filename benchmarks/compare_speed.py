@@ -18,18 +18,18 @@ def main() -> None:
         (source,) = client.search_runs(["1"])
         for values in product(STUDY_SETS, STUDY_MODELS, ("base", "proposed", "robust"), map(str, range(20))):
             tags = source.data.tags | dict(zip(("dataset", "model", "method", "seed"), values, strict=True))
-            writing.start(
-                tracking_uri(),
-                "fairsift",
-                Record("copy", tags=tags, params=source.data.params, metrics=source.data.metrics),
-            )
-            writing.finish(Record())
+            copy = Record("copy", tags=tags, params=source.data.params, metrics=source.data.metrics)
+            writing.log_record(copy, experiment="fairsift")
         import mlflow
 
         peer = seconds(lambda: mlflow.search_runs(experiment_names=["fairsift"]))
-        found = cost([*FAIRSIFT, "compare"], folder)
+        comparing = cost([*FAIRSIFT, "compare"], folder)
     header = ["Seconds", "Peak MB", "`mlflow.search_runs` alone", "Ratio"]
-    show("`fairsift compare` over 1,200 runs", header, [[found.seconds, found.megabytes, peer, found.seconds / peer]])
+    show(
+        "`fairsift compare` over 1,200 runs",
+        header,
+        [[comparing.seconds, comparing.megabytes, peer, comparing.seconds / peer]],
+    )
 
 
 if __name__ == "__main__":

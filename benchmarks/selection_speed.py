@@ -1,12 +1,14 @@
-"""`fairsift.select` with its defaults against a plain scikit-learn loop that does `base`, over the 20 contexts."""
+"""Selection against a plain scikit-learn loop that does `base`, over the 20 contexts: CPU time, on one core."""
 
+import time
 import warnings
-from functools import partial
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from common import STUDY_MODELS, STUDY_SETS, model, seconds, show
+from common import STUDY_MODELS, STUDY_SETS, model, show
 from sklearn.base import clone
+from threadpoolctl import threadpool_limits
 
 import fairsift
 from fairsift.data.dataset import Dataset
@@ -23,36 +25,47 @@ def plain_loop(data: Dataset, estimator: Any) -> None:
     X = TableEncoder().fit(data.features.iloc[train]).transform(data.features)
     X_test, members = X[test], [train[cells[train] == cell] for cell in np.unique(cells)]
     for _ in range(30):
-        takes = uniform(np.array([len(own) for own in members]), min(1000, len(train)), rng)
-        rows = np.concatenate([rng.choice(own, take) for own, take in zip(members, takes, strict=True)])
+        takes = uniform(np.array([len(cell) for cell in members]), min(1000, len(train)), rng)
+        rows = np.concatenate([rng.choice(cell, take) for cell, take in zip(members, takes, strict=True)])
         clone(estimator).fit(X[rows], data.y[rows]).predict(X_test)
 
 
 def robust(data: Dataset, estimator: Any) -> None:
     fairsift.select(
-        estimator,
-        data.features,
-        data.y,
-        sensitive_features=data.sensitive,
-        reference=data.references,
-        metrics="published",
+        estimator, data.features, data.y, sensitive_features=data.sensitive, reference=data.references, n_jobs=1
     )
+
+
+def cpu_seconds(work: Callable[..., Any], *arguments: Any) -> float:
+    started = time.process_time()
+    work(*arguments)
+    return time.process_time() - started
+
+
+def counts_seconds(data: Dataset) -> float:
+    """What an audit's clusters add to it. They need only its counts, so the kind of model does not matter."""
+    decided = data.y ^ (np.random.default_rng(0).random(len(data.y)) < 0.2)
+    audit = fairsift.audit(data.y, decided, sensitive_features=data.sensitive, reference=data.references)
+    return cpu_seconds(lambda: audit.clusters)
 
 
 def main() -> None:
     warnings.simplefilter("ignore")
-    sets = [load_study(name) for name in STUDY_SETS]
-    times = np.array(
-        [
-            [sum(seconds(partial(work, data, model(name))) for data in sets) for work in (plain_loop, robust)]
-            for name in STUDY_MODELS
-        ]
+    sets, rows = [load_study(name) for name in STUDY_SETS], {}
+    robust(sets[-1], model("logit"))  # imports are not timed
+    with threadpool_limits(1):
+        for name in STUDY_MODELS:
+            trained = (sum(cpu_seconds(work, data, model(name)) for data in sets) for work in (plain_loop, robust))
+            rows[name] = np.array([*trained, sum(map(counts_seconds, sets))])
+    rows["all"] = np.sum(list(rows.values()), axis=0)
+    show(
+        "Selection on the four data sets, in CPU seconds",
+        ["Model", "Plain loop", "`robust`", "Times faster", "`counts`", "Times faster"],
+        (
+            [name, loop, sampled, loop / sampled, counts, loop / counts]
+            for name, (loop, sampled, counts) in rows.items()
+        ),
     )
-    rows = [
-        [name, plain, own, own / plain]
-        for name, (plain, own) in zip([*STUDY_MODELS, "all"], [*times, times.sum(axis=0)], strict=True)
-    ]
-    show("Selection on the four data sets, in seconds", ["Model", "Plain loop", "robust", "Share"], rows)
 
 
 if __name__ == "__main__":

@@ -6,8 +6,8 @@ from itertools import product
 
 import numpy as np
 from common import FAIRSIFT, STUDY_MODELS, STUDY_SETS, cost, model, seconds, show
+from joblib.externals.loky import get_reusable_executor
 
-from fairsift.common.parallel import stop_workers
 from fairsift.dask_workers import on_dask
 from fairsift.datasets.studies import load_study
 from fairsift.running.training import build_context
@@ -17,7 +17,7 @@ from fairsift.tuning.recording import record_contexts
 
 def train_all(n_jobs: int | None, n_fresh: int = 0) -> None:
     """The workers' start is timed too."""
-    stop_workers()
+    get_reusable_executor().shutdown()
     sets, models = {name: load_study(name) for name in STUDY_SETS}, {name: model(name) for name in STUDY_MODELS}
     build = partial(build_context, sets, models, 0.3, 0)
     list(record_contexts(build, list(product(sets, models)), METHODS["proposed"], 0, n_fresh, n_jobs))
@@ -39,7 +39,7 @@ def main() -> None:
     show("Training 30 models in each of the 20 contexts", ["Engine", "Seconds", "Speed-up"], rows)
 
     training = seconds(partial(train_all, -1, n_fresh=30))
-    stop_workers()
+    get_reusable_executor().shutdown()
     with tempfile.TemporaryDirectory() as folder:
         tuning = cost([*FAIRSIFT, "tune", f"tune.datasets=[{','.join(STUDY_SETS)}]"], folder)
     header = ["Training the 1,200 models", "`fairsift tune`, from empty stores", "Ratio"]
