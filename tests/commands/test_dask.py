@@ -31,8 +31,8 @@ def test_a_run_on_a_local_cluster_equals_a_local_run(cli, here):
     ended = command(here, *words, "engine=dask")
     assert (ended.status, ended.err) == (0, "")
     on_cluster = without_timings(result_in())
-    cli(*words, "engine.n_jobs=1")
-    assert on_cluster == without_timings(result_in())
+    assert cli(*words, "engine.n_jobs=1", "output_dir=local").status == 0
+    assert on_cluster == without_timings(result_in("local"))
 
 
 def test_tuning_and_a_partitioned_audit_equal_the_local_ones(cli, scheduler):
@@ -50,8 +50,9 @@ def test_tuning_and_a_partitioned_audit_equal_the_local_ones(cli, scheduler):
     for words, key in ((auditing, "audit"), (tuning, "trials")):
         found = []
         for name, engine in (("a", ("engine=dask", f"engine.address={scheduler}")), ("b", ("engine.n_jobs=1",))):
-            assert cli(*words, *engine, f"tune.storage=sqlite:///{name}.db", *UNTRACKED).status == 0
-            found.append(result_in()[key])
+            storage = [f"tune.storage=sqlite:///{name}.db"] if words is tuning else []
+            assert cli(*words, *engine, *storage, *UNTRACKED, f"output_dir={name}").status == 0
+            found.append(result_in(name)[key])
         assert found[0] == found[1]
 
 

@@ -77,7 +77,7 @@ def test_a_stopped_run_is_marked_and_the_earlier_result_stays(here, store, cli, 
         "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     }
     with running([*FAIRSIFT, *endless], here, **options) as process:
-        wait_for(lambda: runs_of(store))
+        wait_for(lambda: [run for run in runs_of(store) if run.data.params])
         os.killpg(process.pid, how)
         error = process.communicate(timeout=60)[1]
     assert process.returncode == status
@@ -119,9 +119,12 @@ def test_a_full_disk_keeps_the_earlier_files_and_mlflow_gets_the_result(cli, sto
     earlier, write, written = files(), Path.write_bytes, []
 
     def until_full(path, content):
+        if "out" not in path.parts:
+            return write(path, content)
         written.append(write(path, content[:100]))
         if len(written) > 2:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return 100
 
     monkeypatch.setattr(Path, "write_bytes", until_full)
     ended = cli(*AUDIT, "seed=1", "output_dir=out")

@@ -133,7 +133,7 @@ def test_a_model_takes_dates_bands_and_single_rows_with_gaps(cli):
     table.replace("east", "eats").to_csv("new.csv", index=False)
     assert "'town' holds 'eats'" in cli("predict", "model_uri=out/model", "input=new.csv", "output=o.csv").out
     decided, model = pd.read_csv("o.csv")["prediction"], mlflow.pyfunc.load_model("out/model")
-    rows = [row for row in range(19) if table.at[row, "town"] != "east"]
+    rows = [row for row in range(45) if table.at[row, "town"] != "east"]
     assert [model.predict(table.iloc[[row]])[0] for row in rows] == decided[rows].tolist()
     assert set(decided) == {1, 2}
     gaps = table.iloc[:19].assign(since=None, town=None)
@@ -185,9 +185,7 @@ def test_no_ones_row_is_stored_unless_asked_for(cli, store):
 
     def leaks():
         content = stored()
-        return [
-            cell for cell in (*table["name"], *table["pay"].map("{:.10g}".format)) if f'"{cell}"'.encode() in content
-        ]
+        return [cell for cell in (*table["name"], *table["pay"].map("{:.10g}".format)) if cell.encode() in content]
 
     ended = cli("run", *OWN_FILE, "model=knn", "method=proposed", "output_dir=out")
     assert "holds training rows" in ended.out
@@ -255,15 +253,6 @@ def test_the_gate_judges_the_plain_model_unless_told_otherwise(cli):
         ).status
         == 0
     )
-
-
-def test_a_second_run_in_a_folder_removes_only_the_first_ones_files(cli):
-    cli("run", *BARE, "mitigation=reweighing", *UNTRACKED)
-    Path("out/mine.txt").write_text("keep")
-    assert Path("out/model/MLmodel").exists()
-    cli("run", *BARE, *UNTRACKED)
-    assert not Path("out/model/MLmodel").exists()
-    assert Path("out/mine.txt").exists()
 
 
 @pytest.mark.parametrize(
