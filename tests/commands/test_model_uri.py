@@ -29,7 +29,9 @@ def fitted(here):
     """It reads the group too, and its columns are in another order than the file's."""
     train, columns = applicants(600, seed=1), ["town", "club", "group", "merit"]
     encoder = make_column_transformer((OneHotEncoder(), ["town", "group"]), remainder="passthrough")
-    model = make_pipeline(encoder, LogisticRegression(class_weight={"yes": 1, "no": 3})).fit(train[columns], train["hired"])
+    model = make_pipeline(encoder, LogisticRegression(class_weight={"yes": 1, "no": 3})).fit(
+        train[columns], train["hired"]
+    )
     rows = applicants(800)
     rows.assign(hired=rows["hired"].mask(rows.index == 7)).to_csv("t.csv", index=False)
     return model, rows, columns

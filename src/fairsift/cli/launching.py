@@ -143,7 +143,8 @@ class _SweepJob:
 
     def __call__(self, composed: DictConfig) -> tuple[int, str]:
         hydra = HydraConfig.get()
-        typed = [word.removeprefix("++") for word in hydra.overrides.task if "tags.multirun" not in word]
+        words = map(without_passwords, hydra.overrides.task)
+        typed = [word.removeprefix("++") for word in words if "tags.multirun" not in word]
         try:
             values = values_of(composed, _module(self.command).Config)
             status, line = _execute(self.command, typed, values, Path(hydra.runtime.output_dir), self.cache)

@@ -16,16 +16,15 @@ from fairsift.data.dataset import Dataset
 from fairsift.errors import InputError, amount
 from fairsift.files.spec import as_list
 from fairsift.reporting.report import Report
-from fairsift.results import plain
 from fairsift.running.training import build_context
 from fairsift.selection import METHODS, Method
-from fairsift.tuning.recording import Recording, record_contexts
+from fairsift.tuning.advice import TUNED
+from fairsift.tuning.recording import SAMPLING_RELEASE, Recording, record_contexts
 from fairsift.tuning.replay import Replay
-from fairsift.tuning.results import StoppingSearch
+from fairsift.tuning.stopping_search import StoppingSearch
 from fairsift.tuning.studies import Params, open_storage, open_study, search
 
 _STUDY_MODELS = ("logit", "rf", "svc", "mlp", "knn")
-_TUNED = ("max_mad", "min_metrics")
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ def tune_stopping(config: Config, job: Job) -> Report:
         )
     metrics = method.metrics(config.metrics)
     mads, counts = as_list(options.max_mad), as_list(options.min_metrics)
-    grid = [dict(zip(_TUNED, pair, strict=True)) for pair in product(mads, counts)]
+    grid = [dict(zip(TUNED, pair, strict=True)) for pair in product(mads, counts)]
     for point in grid:
         replace(method, **point)  # refuses a bad value before any training
 
@@ -78,7 +77,8 @@ def tune_stopping(config: Config, job: Job) -> Report:
         is_ranked = not figures["excluded"] and figures["mean_correlation"] >= -1
         return [figures["mean_correlation"] if is_ranked else -1.0], figures
 
-    fixed = {key: value for key, value in asdict(method).items() if key not in _TUNED}
+    # Studies of format 1 were named before `redraw` existed, and must still be found.
+    fixed = {key: value for key, value in asdict(method).items() if key not in TUNED and (key != "redraw" or value)}
     study = open_study(storage, f"stopping-{fingerprint(keys, fixed, config.metrics, options.search, mads, counts)}")
     space = {
         "max_mad": FloatDistribution(min(mads), max(mads)),
@@ -91,7 +91,7 @@ def tune_stopping(config: Config, job: Job) -> Report:
             "whose decisions vary from sample to sample."
         )
     reused = sum(len(own.models) + len(own.fresh) for own in recordings) - trained
-    result = StoppingSearch(records, names, trained, reused, _method_overrides(config, job, method))
+    result = StoppingSearch(records, names, trained, reused, _method_overrides(config, job, method), method, replay)
     notes = [f"{data.name}: {note}" for data in datasets.values() for note in data.preparation.notes]
     return Report("tune", f"Stopping thresholds over {amount(len(names), 'context')}", {"tuning": result}, notes=notes)
 
@@ -121,7 +121,7 @@ def _recordings(
         method.sample_size,
         method.max_models,
         options.fresh_models,
-        versions(),
+        versions() | {"fairsift": SAMPLING_RELEASE},
     )
     contents = {name: dataset.fingerprint() for name, dataset in datasets.items()}
     keys = {
@@ -129,18 +129,16 @@ def _recordings(
         for data, model in product(datasets, estimators)
     }
     studies = {context: open_study(storage, f"models-{key}") for context, key in keys.items()}
-    stored: dict[tuple[str, str], Any] = {
-        context: study.user_attrs.get("recording") for context, study in studies.items()
-    }
+    stored = {context: Recording.load(study) for context, study in studies.items()}
     absent = [context for context, recording in stored.items() if recording is None]
 
     build = partial(build_context, datasets, estimators, config.test_size, seed)
     fresh = record_contexts(build, absent, method, seed, options.fresh_models, n_jobs)
     for context, recording in zip(absent, tracked(fresh, "Training contexts", len(absent)), strict=True):
-        stored[context] = plain(recording)
-        studies[context].set_user_attr("recording", stored[context])
+        recording.store(studies[context])
+        stored[context] = recording
     return (
-        [Recording.from_plain(recording) for recording in stored.values()],
+        list(filter(None, stored.values())),
         [f"{datasets[data].name}, {model}" for data, model in keys],
         list(keys.values()),
         len(absent) * (method.max_models + options.fresh_models),
@@ -149,6 +147,6 @@ def _recordings(
 
 def _method_overrides(config: Config, job: Job, method: Method) -> str:
     usual = asdict(METHODS.get(method.name, method))
-    changed = {f"method.{k}": v for k, v in asdict(method).items() if k not in _TUNED and v != usual[k]}
+    changed = {f"method.{k}": v for k, v in asdict(method).items() if k not in TUNED and v != usual[k]}
     words = {"method": job.choices["method"], **changed, "metrics": config.metrics}
     return as_overrides(words)
