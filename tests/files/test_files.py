@@ -88,11 +88,12 @@ def test_says_which_columns_are_left_out_and_flags_a_giveaway(tmp_path):
     )
     data = load(written(tmp_path, csv(table)), drop="CLUB")
     reasons = data.preparation.left_out_columns
-    assert set(reasons) == {"group", "club", "ref", "comment", "same", "blank"}
+    assert set(reasons) == {"group", "club", "ref", "comment", "same", "blank", "offer"}
     assert "identifier" in reasons["ref"]
     assert "free text" in reasons["comment"]
     assert set(data.features["postcode"]) == {"01234", "1234", "00077"}
-    (warning,) = data.preparation.warnings
+    assert "gives the target away" in reasons["offer"]
+    (warning,) = load(tmp_path / "t.csv", features=["offer", "merit"]).preparation.warnings
     assert "'offer' all but gives the target away" in warning
     assert "group" in load(tmp_path / "t.csv", keep_sensitive=True).feature_names
 

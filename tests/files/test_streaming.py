@@ -5,7 +5,7 @@ from support import applicants
 
 from fairsift import InputError
 from fairsift.detection import AuditSettings, audit_outcomes
-from fairsift.files import FileSpec, delimited, parquet, read_predictions, tally
+from fairsift.files import FileSpec, columnar, read_predictions, tally, text
 
 KEYS = {
     "target": "hired",
@@ -19,9 +19,9 @@ DECISIONS = [{"prediction": "guess"}, {"score": "score", "threshold": 0.5}]
 
 @pytest.fixture
 def table(monkeypatch):
-    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 4096)
-    monkeypatch.setattr(parquet, "_PART_ROWS", 500)
-    monkeypatch.setattr(parquet, "_BATCH_ROWS", 300)
+    monkeypatch.setattr(text, "BLOCK_SIZE", 4096)
+    monkeypatch.setattr(columnar, "_PART_ROWS", 500)
+    monkeypatch.setattr(columnar, "_BATCH_ROWS", 300)
     rows = applicants(3000, groups=("a", "A ", "b", "")).assign(weight=np.arange(3000) % 5 / 2)
     rows.loc[::50, "hired"], rows.loc[::70, ["score", "guess"]], rows.loc[::90, "merit"] = None, None, None
     rows.loc[2990:, "group"] = "late"
@@ -81,7 +81,8 @@ def test_a_single_precision_score_meets_its_own_threshold(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "keys", [{}, {"score": "s"}, {"threshold": 1}, {"prediction": "p", "score": "s", "threshold": 1}]
+    "keys",
+    [{}, {"score": "s", "top": 1, "threshold": 1}, {"threshold": 1}, {"prediction": "p", "score": "s", "threshold": 1}],
 )
 def test_the_decisions_must_be_named_one_way(keys):
     with pytest.raises(InputError, match="Say where the decisions are"):

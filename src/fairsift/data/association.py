@@ -9,7 +9,9 @@ from fairsift.data.values import column_kind, factorize
 from fairsift.metrics.ranking import roc_auc
 
 _MOST_ROWS = 20_000
-_GIVEAWAY_AUC = 0.95
+_FLAGGED_AUC = 0.95
+GIVEAWAY_AUC = 0.99  # no honest feature reaches this alone
+_FEWEST_OF_EACH = 10  # with fewer rows of an outcome, a column can fit by chance
 _MOST_CLASSES = 20
 
 
@@ -48,13 +50,25 @@ def revealing_power(codes: Ints, classes: Ints) -> float:
     return class_auc(classes[half:], (seen / seen.sum(axis=1, keepdims=True))[codes[half:]])
 
 
-def giveaway_warnings(features: pd.DataFrame, y: Bools) -> tuple[str, ...]:
-    rows = sample_rows(len(y), _MOST_ROWS, seed=0)
-    classes = y[rows].astype(np.intp)
-    powers = {name: revealing_power(coarse_codes(column), classes) for name, column in features.iloc[rows].items()}
-    return tuple(
-        f"The column {name!r} all but gives the target away (ROC-AUC {power:.2f} on its own). "
+def giveaways(features: pd.DataFrame, y: Bools) -> dict[str, float]:
+    """The ROC-AUC of each column that alone all but tells the target."""
+    # Equal numbers of both outcomes, if there are enough, so that a rare one is not lost in the sample.
+    sides = [side[sample_rows(len(side), _MOST_ROWS // 2, seed=0)] for side in (np.flatnonzero(y), np.flatnonzero(~y))]
+    if min(map(len, sides)) < _FEWEST_OF_EACH:
+        return {}
+    rows = np.concatenate([side[half::2] for half in (0, 1) for side in sides])
+    powers = {}
+    for name, column in features.iloc[rows].items():
+        power = revealing_power(coarse_codes(column), y[rows].astype(np.intp))
+        if column_kind(column) != "category" and column.notna().all():
+            ordered = float(roc_auc(y[rows], column.rank().to_numpy(float)))  # bands blur a sharp cut
+            power = max(power, ordered, 1 - ordered)
+        powers[str(name)] = power
+    return {name: power for name, power in powers.items() if power >= _FLAGGED_AUC}
+
+
+def giveaway_warning(name: str, auc: float) -> str:
+    return (
+        f"The column {name!r} all but gives the target away (ROC-AUC {auc:.2f} on its own). "
         "If it is known only after the outcome, leave it out with dataset.drop."
-        for name, power in powers.items()
-        if power >= _GIVEAWAY_AUC
     )

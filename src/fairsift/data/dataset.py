@@ -71,7 +71,7 @@ class Dataset:
     @property
     def outcome(self) -> str:
         """The favourable outcome, for a reader."""
-        return self.meaning or f"\u201c{self.labels.favorable}\u201d in \u201c{self.target}\u201d"
+        return self.meaning or self.labels.in_words(self.target)
 
     @property
     def sensitive(self) -> pd.DataFrame:

@@ -30,7 +30,7 @@ _ROW_NUMBER = re.compile(r"\b(key|no|nr|number|index|row)\b|^(column|unnamed) \d
 _CONTACT_DETAILS = (
     r"[^\s@]@[^\s@]+\.[A-Za-z]{2,}"  # e-mail
     r"|^\d{3}-\d{2}-\d{4}$"  # social security
-    r"|^\+\d[\d ()./-]{8,}\d$|^\(?\d{3}\)?[ .-]\d{3}[.-]\d{4}$|^\(\d{2,5}\) ?[\d -]{6,}$|^0\d{2,4}[ /-]?\d{3,4} ?\d{4}$"
+    r"|^\+\d[\d ()/-]{8,}\d$|^\(?\d{3}\)?[ .-]\d{3}[.-]\d{4}$|^\(\d{2,5}\) ?[\d -]{6,}$|^0\d{2,4}[ /-]\d{2,4} ?\d{4}$"
     r"|^[A-Z]{2}\d{2}(?: ?[A-Z\d]{4}){3,7}(?: ?[A-Z\d]{1,3})?$|^\d{4}(?:[ -]\d{4}){3}$"  # bank account, card
 )
 _NAME_OR_SERIAL = (

@@ -18,6 +18,10 @@ class Labels:
     favorable: Any
     unfavorable: Any
 
+    def in_words(self, column: str) -> str:
+        """The favourable outcome, for a reader."""
+        return f"\u201c{self.favorable}\u201d in \u201c{column}\u201d"
+
     def decode(self, favored: Bools) -> np.ndarray:
         return np.array([self.unfavorable, self.favorable])[favored.astype(np.intp)]
 

@@ -32,29 +32,32 @@ class GroupRule:
 
     def apply(self, table: pd.DataFrame) -> pd.Series:
         """Each row's group. Missing values stay missing."""
-        values = table[self.column]
-        if self.renamed:
-            codes, spellings = factorize(values)
-            new_name = {label_key(old): new for old, new in self.renamed}
-            names = [spelling(new_name.get(label_key(value), value)) for value in spellings]
-            groups = list(dict.fromkeys(names))
-            position = {group: code for code, group in enumerate(groups)}
-            values = _named(np.array([*map(position.get, names), -1])[codes], groups, values)
+        values = self.respelled(table[self.column])
         if self.edges:
-            values = self.without_unknown(values)
-            numbers = pd.to_numeric(values, errors="coerce")
-            if (unreadable := values[numbers.isna() & values.notna()]).size:
-                raise InputError(
-                    f"{self.column!r} is cut into bands, but holds {str(unreadable.iloc[0])!r}. "
-                    "Give a number in every row, or leave the cell empty."
-                )
-            codes = np.searchsorted(self.edges, numbers.to_numpy(float, na_value=np.nan), side="right")
-            return _named(np.where(numbers.isna(), -1, codes), self.bands, values)
+            return self.banded(self.without_unknown(values))
         if self.against_rest is not None:
             codes, spellings = factorize(values)
             is_rest = [int(value_key(value) != value_key(self.against_rest)) for value in spellings]
             return _named(np.array([*is_rest, -1])[codes], [self.against_rest, REST], values)
         return values
+
+    def banded(self, values: pd.Series) -> pd.Series:
+        numbers = pd.to_numeric(values, errors="coerce")
+        if (unreadable := values[numbers.isna() & values.notna()]).size:
+            raise InputError(
+                f"{self.column!r} is cut into bands, but holds {str(unreadable.iloc[0])!r}. "
+                "Give a number in every row, or leave the cell empty."
+            )
+        codes = np.searchsorted(self.edges, numbers.to_numpy(float, na_value=np.nan), side="right")
+        return _named(np.where(numbers.isna(), -1, codes), self.bands, values)
+
+    def respelled(self, values: pd.Series) -> pd.Series:
+        if not self.renamed:
+            return values
+        codes, spellings = pd.factorize(values)
+        new_name = {label_key(old): new for old, new in self.renamed}
+        group_codes, groups = pd.factorize(pd.Series([new_name.get(label_key(v), str(v)) for v in spellings]))
+        return _named(np.append(group_codes, -1)[codes], list(groups), values)
 
     def without_unknown(self, values: pd.Series) -> pd.Series:
         """The same, with the values that mean "not known" missing."""

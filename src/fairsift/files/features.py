@@ -1,72 +1,92 @@
 """Deciding what each remaining column is: a number, a date, a category, or no feature at all."""
 
-import re
-
-import numpy as np
 import pandas as pd
 
+from fairsift.common.arrays import Bools
+from fairsift.data.association import GIVEAWAY_AUC, giveaway_warning, giveaways
+from fairsift.data.identifiers import holds_contact_details, identifying_columns
 from fairsift.data.values import factorize, spelling
 from fairsift.errors import InputError
 from fairsift.files.dates import parse_dates
 from fairsift.files.numbers import distinct_texts, parse_numbers, require_numbers
-from fairsift.files.source import TableSource
 from fairsift.files.spec import FileSpec
+from fairsift.files.table import UserTable
 
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|no|nr|number|index|row)($|[\W_])|^\(column |^unnamed)|I[Dd]$")
 _FEW_VALUES = 20
 
 
-def type_features(
-    table: pd.DataFrame, source: TableSource, spec: FileSpec, *, strict: bool
-) -> tuple[pd.DataFrame, dict[str, str]]:
-    """The usable columns, typed, and the reason for leaving out each of the others.
+def choose_features(
+    table: pd.DataFrame, user: UserTable, y: Bools | None, *, strict: bool
+) -> tuple[pd.DataFrame, dict[str, str], list[str]]:
+    """The usable columns, typed; the reason for leaving out each of the others; and warnings.
 
-    A column that cannot be read is an error if `strict`, and is otherwise left out.
+    A column that cannot be read is an error if `strict`, and is otherwise left out. No reason quotes a value.
     """
+    spec = user.spec
+    listed, ordinary = spec.listed("features"), [*spec.listed("categorical"), *spec.listed("sensitive")]
     features, left_out = {}, {}
-    for name, column in table.items():
-        if name in spec.roles:
-            if spec.roles[name] != "target":
-                left_out[name] = f"the {spec.roles[name]}"
-        elif name in spec.listed("drop"):
-            left_out[name] = "listed in dataset.drop"
-        elif name in spec.listed("sensitive") and not spec.keep_sensitive:
-            left_out[name] = "sensitive attribute"
-        elif name in source.twins and column.equals(table[source.twins[name]]):
-            left_out[name] = f"a copy of {source.twins[name]!r}"
+    for name in (name for name in user.columns if name in table):
+        if reason := _why_not_asked_for(name, table, user):
+            left_out[name] = reason
+            continue
+        try:
+            typed = typed_column(table[name], user.decimal(name), spec)
+        except InputError:
+            numbers = pd.to_numeric(table[name].astype("str"), errors="coerce").to_frame()
+            if not (reason := identifying_columns(numbers).get(name)) and strict:
+                raise
+            left_out[name] = reason or "its numbers or dates are unclear"
+            continue
+        if not (reason := _why_useless(typed) or identifying_columns(typed.to_frame(), ordinary).get(name)):
+            features[name] = typed
+        elif typed.count() or not name.startswith("(column "):
+            left_out[name] = reason
+    left_out.pop(str(spec.target), None)
+
+    warnings = []
+    for name, auc in ({} if y is None else giveaways(pd.DataFrame(features, index=table.index), y)).items():
+        if auc >= GIVEAWAY_AUC and name not in listed:
+            del features[name]
+            left_out[name] = f"gives the target away, with a ROC-AUC of {auc:.2f} alone; dataset.features can keep it"
         else:
-            try:
-                typed = (
-                    as_text(column)
-                    if name in spec.listed("categorical")
-                    else _typed(column, source.decimal, spec.dayfirst)
-                )
-            except InputError as error:
-                if strict:
-                    raise
-                left_out[name] = f"unreadable. {error}"
-                continue
-            if (reason := _why_useless(typed, insisted=name in spec.listed("categorical"))) is None:
-                features[name] = typed
-            elif typed.count() or not name.startswith("(column "):
-                left_out[name] = reason
-    return pd.DataFrame(features, index=table.index), left_out
+            warnings.append(giveaway_warning(name, auc))
+    return pd.DataFrame(features, index=table.index), left_out, warnings
+
+
+def _why_not_asked_for(name: str, table: pd.DataFrame, user: UserTable) -> str | None:
+    spec, twins = user.spec, user.source.twins
+    is_listed = name in spec.listed("features")
+    if name in spec.roles and not (is_listed and name == spec.time):
+        if is_listed:
+            raise InputError(f"dataset.features lists {name!r}, which is the {spec.roles[name]}. Leave it out.")
+        return f"the {spec.roles[name]}"
+    if name in spec.listed("drop"):
+        return "listed in dataset.drop"
+    if name in spec.listed("sensitive"):
+        return None if spec.keep_sensitive or is_listed else "sensitive attribute"
+    if spec.listed("features") and not is_listed:
+        return "not listed in dataset.features"
+    if name in twins and as_text(table[name]).astype("str").equals(as_text(table[twins[name]]).astype("str")):
+        return f"a copy of {twins[name]!r}"
+    return None
 
 
 def as_text(column: pd.Series) -> pd.Series:
     """Categories in their commonest spelling, with blank cells missing."""
-    codes, found = factorize(column)
-    values = pd.Categorical.from_codes(codes, pd.Index([spelling(value) for value in found], dtype="str"))
-    return pd.Series(values, index=column.index, name=column.name)
+    codes, values = factorize(column)
+    categories = pd.Categorical.from_codes(codes, pd.Index([spelling(value) for value in values], dtype="str"))
+    return pd.Series(categories, index=column.index, name=column.name)
 
 
-def _typed(column: pd.Series, decimal: str | None, dayfirst: bool | None) -> pd.Series:
-    if pd.api.types.is_bool_dtype(column):
+def typed_column(column: pd.Series, decimal: str | None, spec: FileSpec) -> pd.Series:
+    """As numbers, dates or categories."""
+    if pd.api.types.is_bool_dtype(column) or column.name in spec.listed("categorical"):
         return as_text(column)
     if pd.api.types.is_numeric_dtype(column) or pd.api.types.is_datetime64_any_dtype(column):
         return column
     texts = distinct_texts(column)[1].dropna()
-    if texts.str.contains(r"\d").mean() < 0.9 or texts.str.fullmatch(r"0\d+").any():  # 01234 is a code
+    is_code = texts.str.fullmatch(r"0\d+").any() or holds_contact_details(texts.head(100).tolist())  # such as 01234
+    if is_code or texts.str.contains(r"\d").mean() < 0.9:
         return as_text(column)
     numbers, misfits = parse_numbers(column, decimal)
     if misfits.empty:
@@ -74,23 +94,12 @@ def _typed(column: pd.Series, decimal: str | None, dayfirst: bool | None) -> pd.
     if len(texts) > _FEW_VALUES and len(misfits) < 0.1 * len(texts):
         # A few typos must not turn a column of numbers into categories.
         require_numbers(column, decimal, ", or list the column in dataset.categorical or dataset.drop")
-    dates = parse_dates(column, dayfirst)
+    dates = parse_dates(column, spec.dayfirst)
     return as_text(column) if dates is None else dates
 
 
-def _why_useless(column: pd.Series, *, insisted: bool) -> str | None:
-    filled, distinct = column.count(), column.nunique()
+def _why_useless(column: pd.Series) -> str | None:
+    filled = column.count()
     if filled == 0:
         return "empty, or not plain values"
-    if distinct == 1 and filled == len(column):
-        return "the same in every row"
-    if insisted or distinct <= _FEW_VALUES / 2:
-        return None
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return "an identifier or free text: most values differ" if distinct > filled / 2 else None
-    if pd.api.types.is_numeric_dtype(column) and distinct == len(column) and not np.any(column % 1):
-        # Row numbers stay mostly consecutive when some rows have been dropped.
-        is_numbering = np.median(np.diff(np.sort(column))) == 1
-        if is_numbering or _ID_NAME.search(str(column.name)):
-            return "an identifier: a different whole number in every row"
-    return None
+    return "the same in every row" if filled == len(column) and column.nunique() == 1 else None

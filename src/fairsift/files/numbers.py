@@ -7,22 +7,23 @@ import pandas as pd
 
 from fairsift.errors import InputError
 
-# Only a column of numbers or dates reads these as missing. Elsewhere they are values: "NA" can be a group.
+# A column of numbers or dates reads these as missing. Elsewhere they can be values: "NA" can be a group.
 # fmt: off
-_MISSING_WORDS = [
+MISSING_WORDS = (
     "", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "missing", "unknown", "\\n",
     "?", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "#n/a", "#div/0!", "#value!", "#null!", "#num!",
-]
+)
 # fmt: on
 _SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}'\N{RIGHT SINGLE QUOTATION MARK}"
 _OTHER_MARK = {".": ",", ",": "."}
+_FIRST_ROWS = 10_000
 
 
 def distinct_texts(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
     """Each row's code, and each code's stripped text, which is NaN if it stands for a missing value."""
-    codes, found = pd.factorize(column, use_na_sentinel=False)
-    texts = pd.Series(found).astype("str").str.strip()
-    return codes, texts.mask(texts.str.lower().isin(_MISSING_WORDS))
+    codes, values = pd.factorize(column, use_na_sentinel=False)
+    texts = pd.Series(values).astype("str").str.strip()
+    return codes, texts.mask(texts.str.lower().isin(MISSING_WORDS))
 
 
 def _read(texts: pd.Series, mark: str) -> pd.Series:
@@ -30,12 +31,14 @@ def _read(texts: pd.Series, mark: str) -> pd.Series:
     bare = texts.str.replace(r"^'|\s*[$€£¥₹%]\s*|^(?:USD|EUR|GBP|CHF) ?| ?(?:USD|EUR|GBP|CHF)$", "", regex=True)
     bare = bare.str.replace("\N{MINUS SIGN}", "-").str.replace(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", regex=True)
     grouper = f"[{_OTHER_MARK[mark]}{_SPACES}]"
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{grouper}\d{{2,3}})*{grouper}\d{{3}})"
-    fits = bare.str.fullmatch(rf"[-+]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?|-?[Ii]nf")
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{grouper}[0-9]{{2,3}})*{grouper}[0-9]{{3}})"
+    fits = bare.str.fullmatch(rf"[-+]?(?:{whole}(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?|-?[Ii]nf")
+    fits &= ~texts.str.contains(r"\d\s*[$€£¥₹%]\s*[.,]?\d")  # 5€50 is not 550
     plain = bare.where(fits).str.replace(grouper, "", regex=True).str.replace(",", ".")
+    is_percent, has_exponent = texts.str.contains("%", regex=False), plain.str.contains("[eEn]")
     # Moving the point in the text, unlike dividing by 100, gives 57% exactly the value of 0.57.
-    is_percent = texts.str.contains("%", regex=False) & ~plain.str.contains("[eE]")
-    return plain.mask(is_percent, plain + "e-2").astype("float64[pyarrow]").astype(float)
+    numbers = plain.mask(is_percent & ~has_exponent, plain + "e-2").astype("float64[pyarrow]").astype(float)
+    return numbers.mask(is_percent & has_exponent, numbers / 100)
 
 
 def decimal_mark(rows: Iterable[Sequence[str]]) -> str | None:
@@ -50,35 +53,94 @@ def decimal_mark(rows: Iterable[Sequence[str]]) -> str | None:
     return marks[0] if len(marks) == 1 else None
 
 
-def parse_numbers(column: pd.Series, decimal: str | None) -> tuple[pd.Series, pd.Series]:
-    """The column as floats, and the distinct texts that are neither numbers nor missing."""
-    if pd.api.types.is_numeric_dtype(column):
-        return column, pd.Series([], dtype="str")
-    codes, texts = distinct_texts(column)
-    if texts.dropna().str.fullmatch(r"-?\d+" if decimal != "." else r"-?\d+(\.\d+)?").all():
-        numbers = texts.astype("float64[pyarrow]").astype(float)  # the usual case needs no choice
-    else:
-        point, comma = _read(texts, "."), _read(texts, ",")
-        differ = point.notna() & comma.notna() & (point != comma)
-        mark = decimal if point.count() == comma.count() else ".,"[int(comma.count() > point.count())]
-        if mark is None and differ.any():
-            text = texts[differ].iloc[0]
+class NumberReader:
+    """Reads one column, whole or in batches, and remembers how its numbers are written.
+
+    A number such as 1,770 reads both ways. It follows the column's other numbers, or else the file's `decimal`.
+    Once the first rows have settled that, a number that says otherwise is an error.
+    """
+
+    def __init__(self, decimal: str | None) -> None:
+        self.decimal = decimal
+        self.mark: str | None = None  # by which doubtful numbers have been read
+        # The first example of each way of writing, by its mark, with its row.
+        self._clear: dict[str, str] = {}
+        self._doubtful: dict[str, str] = {}
+        self._groups_thousands = False
+        self._has_started = False
+
+    def parse(self, column: pd.Series) -> tuple[pd.Series, pd.Series]:
+        """The column as floats, and the distinct texts that are neither numbers nor missing."""
+        if pd.api.types.is_numeric_dtype(column):
+            return column, pd.Series([], dtype="str")
+        if not self._has_started:
+            self._has_started = True
+            if len(column) > _FIRST_ROWS:  # so that the result does not depend on where a batch ends
+                self.parse(column.iloc[:_FIRST_ROWS])
+        codes, texts = distinct_texts(column)
+        if texts.dropna().str.fullmatch(r"-?[0-9]+(\.[0-9]+)?").all():  # the usual case, which is quick
+            point = texts.astype("float64[pyarrow]").astype(float)
+            comma = point.mask(texts.str.contains(".", regex=False))
+            doubtful = texts.str.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
+            comma[doubtful] = texts[doubtful].str.replace(".", "").astype(float)
+        else:
+            point, comma = _read(texts, "."), _read(texts, ",")
+            doubtful = point.notna() & comma.notna() & (point != comma)
+        for mark, ours, theirs in ((".", point, comma), (",", comma, point)):
+            has_mark, is_clear = texts.str.contains(mark, regex=False), ours.notna() & theirs.isna()
+            for examples, fitting in ((self._clear, is_clear), (self._doubtful, doubtful & has_mark)):
+                if mark not in examples and fitting.any():
+                    code = fitting.argmax()
+                    examples[mark] = f"{texts[code]!r}{in_row(column, codes == code)}"
+            self._groups_thousands |= texts[is_clear].str.contains(_OTHER_MARK[mark], regex=False).any()
+        if self._doubtful:
+            self._settle(column.name, texts[doubtful], point, comma)
+        numbers = comma.fillna(point) if self.mark == "," else point.fillna(comma)
+        parsed = pd.Series(numbers.to_numpy()[codes], index=column.index, name=column.name)
+        return parsed, texts[numbers.isna() & texts.notna()]
+
+    def require(self, column: pd.Series, fix: str = "") -> pd.Series:
+        numbers, misfits = self.parse(column)
+        if len(misfits):
+            where = in_row(column, (column.astype("str").str.strip() == misfits.iloc[0]).to_numpy())
             raise InputError(
-                f"In the column {column.name!r}, {text!r} could be {point[differ].iloc[0]:g} or "
-                f"{comma[differ].iloc[0]:g}. Set dataset.decimal to '.' or ',' to name the decimal mark."
+                f"The column {column.name!r} must hold numbers, but holds {misfits.iloc[0]!r}{where}. "
+                f"Correct or empty such cells{fix}."
             )
-        numbers = comma if mark == "," else point
-        if not differ.any():  # then a column typed with both marks is still clear
-            numbers = point.fillna(comma)
-    parsed = pd.Series(numbers.to_numpy()[codes], index=column.index, name=column.name)
-    return parsed, texts[numbers.isna() & texts.notna()]
+        return numbers
+
+    def _settle(self, name: object, doubtful: pd.Series, point: pd.Series, comma: pd.Series) -> None:
+        mark = next(iter(self._clear), self.decimal)
+        if len(self._doubtful) > 1 and not self._groups_thousands:
+            clash = list(self._doubtful.values())
+        elif len(self._clear) > 1:
+            clash = list(self._clear.values())
+        elif self.mark not in (None, mark):
+            clash = [*self._doubtful.values(), *self._clear.values()]
+        elif mark is None:
+            code = doubtful.index[0]
+            raise InputError(
+                f"In the column {name!r}, {doubtful[code]!r} could be {point[code]:g} or {comma[code]:g}. "
+                "Set dataset.decimal to '.' or ',' to name the decimal mark."
+            )
+        else:
+            self.mark = mark
+            return
+        raise InputError(
+            f"The column {name!r} holds both {clash[0]} and {clash[-1]}, so its decimal mark is unclear. "
+            "Write all its numbers with one mark, and name it in dataset.decimal."
+        )
+
+
+def in_row(column: pd.Series, chosen: np.ndarray) -> str:
+    """For a message: where the first chosen cell is. A file's rows are indexed by their numbers, which start at 1."""
+    is_numbered = column.index.dtype.kind == "i" and column.index.min() > 0
+    return f" in row {column.index[chosen.argmax()]:,}" if is_numbered else ""
+
+
+def parse_numbers(column: pd.Series, decimal: str | None) -> tuple[pd.Series, pd.Series]:
+    return NumberReader(decimal).parse(column)
 
 
 def require_numbers(column: pd.Series, decimal: str | None, fix: str = "") -> pd.Series:
-    numbers, misfits = parse_numbers(column, decimal)
-    if len(misfits):
-        raise InputError(
-            f"The column {column.name!r} must hold numbers, but holds {misfits.iloc[0]!r}. "
-            f"Correct or empty such cells{fix}."
-        )
-    return numbers
+    return NumberReader(decimal).require(column, fix)

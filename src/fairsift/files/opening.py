@@ -1,5 +1,6 @@
 """Choosing a reader by the file's ending."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from fairsift.errors import InputError, suggestion
@@ -17,16 +18,33 @@ def open_table(path: object, wanted: list[str], options: ReadOptions) -> TableSo
     if options.decimal not in (None, ".", ","):
         raise InputError(f"dataset.decimal is {options.decimal!r}. Give '.' or ','.")
     try:
-        if file.is_dir() or file.suffix.lower() in (".parquet", ".pq"):
-            from fairsift.files.parquet import ParquetTable
-
-            return ParquetTable(file, wanted, options)
-        if file.suffix.lower() in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
-            from fairsift.files.spreadsheet import Spreadsheet
-
-            return Spreadsheet(file, wanted, options)
-        from fairsift.files.delimited import DelimitedFile
-
-        return DelimitedFile(file, wanted, options)
+        return _reader_of(file)(file, wanted, options)
     except (*UNREADABLE, LookupError) as error:  # an unknown encoding is a LookupError
         raise unreadable(file, error) from error
+
+
+def _reader_of(file: Path) -> Callable[[Path, list[str], ReadOptions], TableSource]:
+    """Each is imported only when it is needed."""
+    ending = file.suffix.lower()
+    if file.is_dir() or ending in (".parquet", ".pq", ".parq"):
+        from fairsift.files.columnar import ParquetTable
+
+        return ParquetTable
+    if ending in (".feather", ".arrow", ".ipc"):
+        from fairsift.files.columnar import FeatherFile
+
+        return FeatherFile
+    if ending in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
+        from fairsift.files.spreadsheet import Spreadsheet
+
+        return Spreadsheet
+    if {".jsonl", ".ndjson", ".json"} & {suffix.lower() for suffix in file.suffixes[-2:]} and ending not in (
+        ".csv",
+        ".tsv",
+    ):
+        from fairsift.files.json_lines import JsonLines
+
+        return JsonLines
+    from fairsift.files.delimited import DelimitedFile
+
+    return DelimitedFile

@@ -9,13 +9,19 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fairsift.errors import InputError
 from fairsift.files.header import column_names
 
 UNREADABLE = (OSError, EOFError, UnicodeError, pa.ArrowException, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
+_STORED_BATCH_ROWS = 2**17
+_EXACT_FLOATS = 2**53
+
+Batch = tuple[pa.Table, pd.Index]  # rows, and the numbers by which a user finds them in the file
 
 
 class TableSource(ABC):
@@ -32,39 +38,48 @@ class TableSource(ABC):
         return [None]
 
     @abstractmethod
-    def _batches(self, part: Any, columns: list[str], skipped: Counter[str]) -> Iterator[pa.Table]: ...
+    def _batches(self, part: Any, columns: list[str], skipped: Counter[str], rows: int | None) -> Iterator[Batch]:
+        """The columns as stored. `rows` is a wish for small batches."""
 
     def frames(self, part: Any, columns: list[str], skipped: Counter[str]) -> Iterator[pd.DataFrame]:
-        """One part, a batch at a time, with text as categories. Lines that are no rows are added to `skipped`."""
-        for batch in self._checked(part, columns, columns, skipped):
-            yield to_frame(batch)
+        """One part, a batch at a time, indexed by row number. Lines that are no rows are added to `skipped`."""
+        for table, numbers in self._checked(part, columns, columns, skipped):
+            yield to_frame(table).set_axis(numbers)
 
     def read(self, columns: list[str], needed: list[str]) -> tuple[pd.DataFrame, Counter[str]]:
         """All rows, and the lines that were skipped. A `needed` column must not be ambiguous."""
         skipped: Counter[str] = Counter()
         batches = [batch for part in self.parts() for batch in self._checked(part, columns, needed, skipped)]
-        if not any(map(len, batches)):
+        if not batches:
             raise self.no_rows()
-        return to_frame(pa.concat_tables(batches)), skipped
+        try:
+            table = pa.concat_tables([table for table, _ in batches], promote_options="permissive")
+        except pa.ArrowException as error:
+            raise unreadable(self.path, error) from error
+        return to_frame(table).set_axis(np.concatenate([numbers for _, numbers in batches])), skipped
 
     def stored_batches(self, needed: list[str], skipped: Counter[str]) -> Iterator[pa.Table]:
         """Every column of every row, in order and as stored."""
         for part in self.parts():
-            yield from self._checked(part, self.columns, needed, skipped)
+            for table, _ in self._checked(part, self.columns, needed, skipped, _STORED_BATCH_ROWS):
+                yield from (table.slice(at, _STORED_BATCH_ROWS) for at in range(0, len(table), _STORED_BATCH_ROWS))
 
     def no_rows(self) -> InputError:
         return InputError(f"{self.path} has a header but no rows. Give a file with data in it.")
 
-    def _checked(self, part: Any, columns: list[str], needed: list[str], skipped: Counter[str]) -> Iterator[pa.Table]:
+    def _checked(
+        self, part: Any, columns: list[str], needed: list[str], skipped: Counter[str], rows: int | None = None
+    ) -> Iterator[Batch]:
         twins = {twin: first for twin, first in self.twins.items() if first in needed}
         try:
-            for batch in self._batches(part, list(dict.fromkeys([*columns, *twins])), skipped):
+            for table, numbers in self._batches(part, list(dict.fromkeys([*columns, *twins])), skipped, rows):
                 for twin, first in twins.items():
-                    if not batch[twin].equals(batch[first]):
+                    if not table[twin].equals(table[first]):
                         raise InputError(
                             f"{self.path} has two columns named {first!r} that differ. Rename or remove one."
                         )
-                yield batch.select(columns)
+                if len(table):
+                    yield table.select(columns), numbers
         except UNREADABLE as error:
             raise unreadable(self.path, error) from error
 
@@ -78,10 +93,34 @@ def unreadable(path: Path, error: Exception) -> InputError:
 
 
 def to_frame(table: pa.Table) -> pd.DataFrame:
-    return table.to_pandas(
+    """Numbers, dates, and text as categories. A column of anything else is empty."""
+    return pa.table([_plain(column) for column in table.columns], names=table.column_names).to_pandas(
         strings_to_categorical=True,
         date_as_object=False,
-        ignore_metadata=True,
         split_blocks=True,
         use_threads=False,
     )
+
+
+def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    kind, types = column.type, pa.types
+    if types.is_dictionary(kind):
+        return column if kind.value_type == pa.string() else _plain(column.cast(kind.value_type))
+    if types.is_integer(kind) and column.null_count:
+        # pandas would make floats of them, and long numbers would run together.
+        largest = max(abs(end.as_py() or 0) for end in pc.min_max(column).values())
+        return column.cast(pa.string()) if largest > _EXACT_FLOATS else column
+    if types.is_decimal(kind) or types.is_float16(kind):
+        return column.cast(pa.float64())
+    if types.is_duration(kind):
+        return pc.divide(column.cast(pa.int64()).cast(pa.float64(), safe=False), _per_day(kind.unit))
+    if types.is_primitive(kind) and not (types.is_time(kind) or types.is_interval(kind) or types.is_null(kind)):
+        return column
+    try:
+        return column.cast(pa.string())
+    except pa.ArrowException:  # lists, records, and bytes that are not text
+        return pa.chunked_array([pa.nulls(len(column), pa.float32())])
+
+
+def _per_day(unit: str) -> float:
+    return float(pd.Timedelta(days=1) / pd.Timedelta(1, unit))

@@ -6,13 +6,14 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
+import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
 from fairsift.errors import InputError, listing, suggestion
 from fairsift.files.header import HEADER_SEARCH_ROWS, find_header
+from fairsift.files.lines import LineJudge, as_table
 from fairsift.files.numbers import decimal_mark
-from fairsift.files.source import TableSource, unreadable
+from fairsift.files.source import Batch, TableSource, unreadable
 from fairsift.files.spec import ReadOptions
 
 _SAMPLE_ROWS = 500
@@ -41,15 +42,19 @@ class Spreadsheet(TableSource):
             raise InputError(f"{path} is empty. Give a workbook with a header and rows.")
         if knows_merges:
             _fill_merged(rows, sheet, header_at)
-        self._rows = rows[header_at + 1 :]
-        typed = ([cell for cell in row if isinstance(cell, str)] for row in self._rows[:_SAMPLE_ROWS])
-        super().__init__(path, rows[header_at], len(self._rows), options.decimal or decimal_mark(typed))
+        header, body = rows[header_at], rows[header_at + 1 :]
+        typed = ([cell for cell in row if isinstance(cell, str)] for row in body[:_SAMPLE_ROWS])
+        super().__init__(path, header, len(body), options.decimal or decimal_mark(typed))
+        texts = [list(map(_text, row)) for row in body]
+        self._judge = LineJudge(list(map(_text, header)), texts[:_SAMPLE_ROWS], wanted)
+        self._lines = dict(enumerate(texts, start=sheet.start[0] + header_at + 2))  # by the sheet's row numbers
 
-    def _batches(self, part: Any, columns: list[str], skipped: Counter[str]) -> Iterator[pa.Table]:
+    def _batches(self, part: Any, columns: list[str], skipped: Counter[str], rows: int | None) -> Iterator[Batch]:
+        reasons = {number: self._judge.why_no_row(cells, number) for number, cells in self._lines.items()}
+        skipped.update(filter(None, reasons.values()))
+        kept = [number for number, reason in reasons.items() if reason is None]
         positions = {name: self.columns.index(name) for name in columns}
-        yield pa.table(
-            {name: pa.array([_text(row[at]) for row in self._rows], pa.string()) for name, at in positions.items()}
-        )
+        yield as_table([self._lines[number] for number in kept], positions), pd.Index(kept, dtype=int)
 
 
 def _fill_merged(rows: list[list[Any]], sheet: Any, header_at: int) -> None:

@@ -68,9 +68,8 @@ class _PartCounter:
         tallies, samples = [], []
         skipped: Counter[str] = Counter()
         for frame in self.source.frames(numbered[1], self.columns, skipped):
-            if frame.empty:
+            if (table := self.prepare(frame)).empty:
                 continue
-            table = self.prepare(frame)
             tallies.append(self._count(table))
             if len(tallies) > 16 or len(tallies[-1]) > MAX_TALLY_ENTRIES:
                 tallies = [_merged(tallies, self.keys)]
@@ -89,7 +88,7 @@ class _PartCounter:
             joint += codes
             size *= len(values)
             levels.append(values)
-        rows = np.bincount(joint, minlength=size)
+        rows = np.bincount(joint, table.get(ROWS), size).astype(np.int64)
         seen = np.flatnonzero(rows)
         positions = np.unravel_index(seen, [len(values) for values in levels])
         tally = {key: values[at] for key, values, at in zip(self.keys, levels, positions, strict=True)}
@@ -99,7 +98,7 @@ class _PartCounter:
         return pd.DataFrame(tally)
 
     def _ungrouped(self, table: pd.DataFrame) -> pd.DataFrame:
-        return pd.DataFrame({**table[self.keys].astype(object), ROWS: 1, **self._weights(table)})
+        return pd.DataFrame({**table[self.keys].astype(object), ROWS: table.get(ROWS, 1), **self._weights(table)})
 
     def _weights(self, table: pd.DataFrame) -> dict[str, np.ndarray]:
         if self.weight is None:
@@ -107,7 +106,8 @@ class _PartCounter:
         weights = table[self.weight].to_numpy(float)
         # A sum could hide a negative weight. NaN survives it, and is refused if its row counts.
         weights = np.where(weights < 0, np.nan, weights)
-        return {self.weight: weights, SQUARES: weights**2}
+        summed = weights * table[ROWS].to_numpy() if ROWS in table else weights
+        return {self.weight: summed, SQUARES: summed * weights}
 
 
 def _codes(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:

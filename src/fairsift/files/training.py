@@ -1,62 +1,93 @@
-"""A user's file as a data set to train on."""
+"""A user's file as a data set to train on, or for a fitted model to decide."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
 import pandas as pd
 
-from fairsift.data.association import giveaway_warnings
-from fairsift.data.dataset import Dataset, Preparation, build_dataset
-from fairsift.data.groups import match_references
-from fairsift.data.labels import encode_labels
-from fairsift.data.values import as_weights
+from fairsift.data.dataset import Dataset, Preparation
+from fairsift.data.groups import require_two_groups
+from fairsift.data.screening import without_identifiers
 from fairsift.errors import InputError
-from fairsift.files.features import type_features
-from fairsift.files.numbers import require_numbers
-from fairsift.files.opening import open_table
-from fairsift.files.rows import RowFilter, as_labels, blank_rows, group_rules, refuse_continuous
+from fairsift.files.cells import CellReader
+from fairsift.files.dates import leads_with_day
+from fairsift.files.decoding import Decoder
+from fairsift.files.features import choose_features, typed_column
+from fairsift.files.groups import band_numbers
+from fairsift.files.header import find_column
+from fairsift.files.numbers import NumberReader
+from fairsift.files.rows import RowFilter
 from fairsift.files.spec import FileSpec
+from fairsift.files.table import UserTable
+from fairsift.files.tally import ROWS
 
 
-def load_file(spec: FileSpec) -> Dataset:
-    spec.require(
-        path="your CSV, Parquet or Excel file",
-        target="the column that holds the true outcome",
-        sensitive="the column that holds the groups, or a list of such columns",
-    )
-    source = open_table(spec.path, spec.needed, spec)
-    spec = spec.spelled_as(source.columns)
-    target = str(spec.target)
-    references = match_references(spec.listed("sensitive"), spec.reference)
-    table, skipped = source.read(source.columns, spec.needed)
+def load_file(spec: FileSpec, model_columns: Sequence[str] = ()) -> Dataset:
+    """`model_columns` are those that a fitted model needs. They are then the features, whatever they hold."""
+    spec.require(path="your CSV, Parquet or Excel file", target="the column that holds the true outcome")
+    user = UserTable(spec, model_columns)
+    spec, target = user.spec, str(user.spec.target)
+    table, skipped, warnings = user.read(user.columns)
+    if ROWS in table:
+        raise InputError(
+            f"{spec.count!r} counts {table[ROWS].sum():,} people. A model needs a row for each, and the limit is "
+            f"{spec.max_rows:,}. Raise dataset.max_rows, or give the column as dataset.weight."
+        )
+    places = np.cumsum(~table.index.duplicated())  # from 1, among the file's rows
 
+    # Decisions that the file already holds are no features, and play no other part here.
+    cells = CellReader(user, table, replace(spec, prediction=None, score=None, threshold=None, top=None))
+    read = cells(table)
+    decoder = Decoder(cells, read)
     rows = RowFilter(len(table), skipped)
-    rows.drop(blank_rows(table), "an empty row")
-    rows.keep_two_labels(table[target], spec)
-    table = table[rows.kept]
-    labels = as_labels(table[target], spec)
-    (y,), _ = encode_labels({repr(target): labels}, spec.favorable, "dataset.favorable")
+    outcomes = decoder.outcomes(read, rows)
+    table, y, labels = table[rows.kept], outcomes.y_pred, outcomes.labels
     if y.all() or not y.any():
-        raise InputError(f"Every row has {str(labels.iloc[0])!r} in {target!r}. A model needs both outcomes.")
+        only = labels.favorable if y.all() else labels.unfavorable
+        raise InputError(f"Every row has {str(only)!r} in {target!r}. A model needs both outcomes.")
+    require_two_groups(outcomes.attributes)
 
-    rules = group_rules(spec, table, source.decimal)
-    refuse_continuous(table, rules, spec)
-    features, left_out = type_features(table, source, spec, strict=True)
+    in_file = {name: find_column(name, user.columns, "A column that the model needs") for name in model_columns}
+    if model_columns:
+        typed = {name: typed_column(table[column], user.decimal(column), spec) for name, column in in_file.items()}
+        features, left_out, flags = pd.DataFrame(typed), dict[str, str](), list[str]()
+    else:
+        features, left_out, flags = choose_features(table, user, y, strict=True)
     if features.columns.empty:
         reasons = "; ".join(f"{name} ({reason})" for name, reason in left_out.items())
         raise InputError(f"No column is left to learn from. Left out: {reasons}. Add feature columns.")
-    columns = {target: labels} | {name: table[name] for name in spec.listed("sensitive")} | dict(features.items())
-    columns |= {name: require_numbers(table[name], source.decimal) for name, rule in rules.items() if rule.edges}
-    weights = None if spec.weight is None else require_numbers(table[spec.weight], source.decimal)
-    return build_dataset(
-        spec.name or source.path.name,
-        pd.DataFrame(columns),
+
+    sensitive, columns = spec.listed("sensitive"), dict(features.items())
+    for name, rule in cells.rules.items():
+        if rule.edges and name in (*sensitive, *features):
+            numbers = band_numbers(table[name], rule, NumberReader(user.decimal(name)))
+            # A feature keeps a code such as 8888, since the rows that the model decides later will have it too.
+            if name not in features or features[name].dtype.kind not in "iuf":
+                columns[name] = numbers
+        elif name in sensitive:
+            columns.setdefault(name, table[name])
+    dates = [table[in_file.get(name, name)] for name, column in features.items() if column.dtype.kind == "M"]
+    orders = {leads_with_day(column, spec.dayfirst) for column in dates} - {None}
+    dataset = Dataset(
+        name=user.name,
+        table=pd.DataFrame(columns).reset_index(drop=True),
+        feature_names=tuple(features),
         target=target,
-        favorable=spec.favorable,
-        sensitive={
-            rules[name]: reference for name, reference in zip(spec.listed("sensitive"), references, strict=True)
-        },
-        features=list(features),
-        preparation=Preparation(rows.rows_read, rows.dropped, left_out, giveaway_warnings(features, y)),
-        weights=as_weights(weights, f"The weight column {spec.weight!r}"),
-        scan_rules=tuple(
-            rule for name, rule in rules.items() if name in features and name not in spec.listed("sensitive")
-        ),
+        y=y,
+        labels=labels,
+        rules=tuple(cells.rules[name] for name in sensitive),
+        attributes=outcomes.attributes,
+        preparation=Preparation(rows.rows_read, rows.dropped, left_out, (*warnings, *decoder.warnings, *flags)),
+        row_numbers=places[rows.kept],
+        weights=outcomes.weights,
+        scan_rules=tuple(rule for name, rule in cells.rules.items() if name in features and name not in sensitive),
+        reading={"decimal": user.source.decimal, "dayfirst": orders.pop() if len(orders) == 1 else spec.dayfirst},
+        baseline=outcomes.baseline,
+        controls=outcomes.controls,
+        time=outcomes.time,
+        every=spec.every,
     )
+    if model_columns:
+        return without_identifiers(dataset, model_needs_them=True, keep=spec.listed("categorical"))
+    return dataset

@@ -17,7 +17,7 @@ def audit_predictions(read: Predictions, settings: AuditSettings, gate: Gate, *,
     with working("Auditing"):
         audit = audit_outcomes(outcomes, settings, features=features, scored=read.scored)
     rows = int(audit.counts[0].rows.sum())
-    data = DataSummary(read.name, _fingerprint(audit), rows, rows, read.preparation)
+    data = DataSummary(read.name, _fingerprint(audit), rows, rows, read.preparation, read.meaning)
     report = Report("audit", read.name, data=data, gate=gate, breaches=audit.breaches(gate.bounds, gate.rule))
     report.add(audit)
     if features is not None and not features.columns.empty:
