@@ -61,7 +61,7 @@ def encode_outcomes(
         frequencies = frequencies[kept]
         if weights is not None:
             weights, squares = weights[kept] * frequencies, weights[kept] ** 2 * frequencies
-    labelled = {name: columns[name] for name in ("y_true", "y_pred") if name in columns}
+    labelled: dict[str, Any] = {name: columns[name] for name in ("y_true", "y_pred") if name in columns}
     encoded, labels = encode_labels(labelled, pos_label) if labelled else ([], Labels("selected", None))
     scores = None
     if y_score is not None:

@@ -3,6 +3,7 @@
 from fairsift.detection.auditing import AuditSettings, audit, audit_outcomes
 from fairsift.detection.findings import Finding
 from fairsift.detection.gate import Breach, Gate
+from fairsift.detection.hiring import HiringAudit
 from fairsift.detection.probing.subgroups import Subgroups, subgroups
 from fairsift.detection.result import Audit
 from fairsift.detection.scanning import Scan, scan
@@ -13,6 +14,7 @@ __all__ = [
     "Breach",
     "Finding",
     "Gate",
+    "HiringAudit",
     "Scan",
     "Subgroups",
     "audit",

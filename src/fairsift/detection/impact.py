@@ -8,6 +8,8 @@ import pandas as pd
 from fairsift.detection.counting import GroupCounts
 from fairsift.metrics.rates import divide, selection_rate
 
+NOT_KNOWN, RARE = "not known", "under 2% of rows, so never the benchmark"
+
 
 def impact_table(attributes: Sequence[GroupCounts], basis: str) -> pd.DataFrame:
     """Each category's rate over the highest rate among the categories that hold 2% of the rows or more."""
@@ -20,12 +22,13 @@ def impact_table(attributes: Sequence[GroupCounts], basis: str) -> pd.DataFrame:
         )
         notes = np.select(
             [is_unknown, np.isnan(ratios), ~np.isin(codes, attribute.benchmarks)],
-            ["not known", "no rate to compare", "under 2% of rows, so never the benchmark"],
+            [NOT_KNOWN, "no rate to compare", RARE],
             "",
         )
         columns = {
             "group": attribute.groups,
             "n": attribute.sizes,
+            "selected": attribute.rows[:, :2].sum(axis=1),
             "rate": rates,
             "impact_ratio": ratios,
             "note": notes,

@@ -47,9 +47,9 @@ def count_hints(table: pd.DataFrame, spec: FileSpec) -> list[str]:
         others = table.drop(columns=name)
         is_tally = not others.duplicated().any() and others.nunique().max() <= len(table) / 2
         if is_tally or (name == spec.weight and _COUNT_NAME.fullmatch(name)):
-            taken = "a sampling weight, so the intervals are" if name == spec.weight else "no count, so the figures are"
+            effect = "As dataset.weight, it gives intervals" if name == spec.weight else "As it is, the figures are"
             return [
-                f"The column {name!r} looks like a count of people. It was taken as {taken} those for one person "
-                f"to a row. If it is a count, set dataset.count={name}{' in place of dataset.weight' * (name == spec.weight)}."
+                f"The column {name!r} looks like a count of people. {effect} for one person to a row. "
+                f"If it is a count, give it as dataset.count={name}."
             ]
     return []

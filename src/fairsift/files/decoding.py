@@ -123,6 +123,7 @@ class Decoder:
             squares=squares,
             is_cut_at_median=decided is None and scores is not None,
             baseline=favored.get(spec.baseline),
+            every=spec.every,
             controls=pd.DataFrame(controls) if controls else None,
             # From all rows, so that those that wait for an outcome are read in the same order of day and month.
             time=None if spec.time is None else read_time(whole[spec.time], spec.dayfirst)[kept].reset_index(drop=True),

@@ -101,8 +101,10 @@ def _same_groups(groups: list[str]) -> list[tuple[str, str]]:
 
 
 def _bins_by_column(spec: FileSpec, table: pd.DataFrame, decimal: str | None) -> Mapping[str, Any]:
-    if not spec.bins or isinstance(spec.bins, Mapping):
-        return spec.bins or {}
+    if isinstance(spec.bins, Mapping):
+        return spec.bins
+    if not spec.bins:
+        return {}
     sensitive, edges = spec.listed("sensitive"), as_list(spec.bins)
     if len(edges) == len(sensitive) and all(isinstance(edge, list | tuple | None) for edge in edges):
         return dict(zip(sensitive, edges, strict=True))

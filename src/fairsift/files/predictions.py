@@ -20,7 +20,7 @@ from fairsift.files.spec import FileSpec
 from fairsift.files.table import UserTable
 from fairsift.files.tally import ROWS, stream_tally
 
-_SAMPLE_ROWS = 250_000
+_FEWEST_SAMPLED, _MOST_SAMPLED = 10_000, 250_000
 _MOST_STRATA = 1_000  # combinations of the controls that a stream counts exactly
 _NEED_ROWS = "The scan, proxies and consistency need whole rows, and were not computed."
 
@@ -90,7 +90,7 @@ def _streamed(user: UserTable, seed: int) -> Predictions:
     sampled = ["ROC-AUC and all else that needs scores"] * (spec.score is not None) + [
         "the adjusted gap"
     ] * samples_controls
-    share = min(spec.max_rows, _SAMPLE_ROWS) / source.estimated_rows if sampled else 0
+    share = min(max(spec.max_rows, _FEWEST_SAMPLED), _MOST_SAMPLED) / source.estimated_rows if sampled else 0
     tally, sample, skipped = stream_tally(source, spec.needed, cells.with_counts, keys, spec.weight, share, seed)
 
     decoder = Decoder(cells, tally)

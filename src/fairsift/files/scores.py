@@ -34,10 +34,10 @@ def threshold_cut(spec: FileSpec) -> Cut:
     return Cut(None, threshold) if spec.lower_is_favorable else Cut(threshold, None)
 
 
-def top_rows(scores: Floats, people: Ints | None, top: object) -> tuple[Bools, str]:
+def top_rows(scores: Floats, counts: Ints | None, top: object) -> tuple[Bools, str]:
     """Who is among the best, and a note. All who tie for the last place are in, so the rows' order plays no part."""
     has_score = ~np.isnan(scores)
-    people = has_score * (1 if people is None else people)
+    people = np.where(has_score, 1 if counts is None else counts, 0)
     total = int(people.sum())
     wanted = _top_size(top, total)
     if wanted >= total:

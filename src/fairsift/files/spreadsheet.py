@@ -45,9 +45,10 @@ class Spreadsheet(TableSource):
         header, body = rows[header_at], rows[header_at + 1 :]
         typed = ([cell for cell in row if isinstance(cell, str)] for row in body[:_SAMPLE_ROWS])
         super().__init__(path, header, len(body), options.decimal or decimal_mark(typed))
+        top = sheet.start[0] if sheet.start else 0
         texts = [list(map(_text, row)) for row in body]
         self._judge = LineJudge(list(map(_text, header)), texts[:_SAMPLE_ROWS], wanted)
-        self._lines = dict(enumerate(texts, start=sheet.start[0] + header_at + 2))  # by the sheet's row numbers
+        self._lines = dict(enumerate(texts, start=top + header_at + 2))  # by the sheet's row numbers
 
     def _batches(self, part: Any, columns: list[str], skipped: Counter[str], rows: int | None) -> Iterator[Batch]:
         reasons = {number: self._judge.why_no_row(cells, number) for number, cells in self._lines.items()}

@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 
 from fairsift.common.progress import working
-from fairsift.detection import Audit, AuditSettings, Gate, audit_outcomes
+from fairsift.detection import Audit, AuditSettings, Gate, HiringAudit, audit_outcomes
 from fairsift.detection.scanning import scan_rows
 from fairsift.files import Predictions
 from fairsift.reporting.report import DataSummary, Report
@@ -18,8 +18,12 @@ def audit_predictions(read: Predictions, settings: AuditSettings, gate: Gate, *,
         audit = audit_outcomes(outcomes, settings, features=features, scored=read.scored)
     rows = int(audit.counts[0].rows.sum())
     data = DataSummary(read.name, _fingerprint(audit), rows, rows, read.preparation, read.meaning)
-    report = Report("audit", read.name, data=data, gate=gate, breaches=audit.breaches(gate.bounds, gate.rule))
+    report = Report("audit", read.name, data=data, gate=gate)
     report.add(audit)
+    report.judge(audit, outcomes)
+    # A streamed file's scores are a sample, and a hiring audit counts everyone.
+    bases = () if read.scored is outcomes else ("decisions",)
+    report.add(HiringAudit(audit, bases, read.preparation.dropped_rows))
     if features is not None and not features.columns.empty:
         y = outcomes.y_pred if outcomes.y_true is None else outcomes.y_true
         with working("Scanning for bias and proxies"):
