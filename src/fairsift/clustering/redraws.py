@@ -28,9 +28,7 @@ class RedrawnCorrelations(Correlations):
         rng = stream(seed, "redraws")
         counts = observations.counts.sum(axis=1)
         free = _redraw(counts, observations, rng)
-        differences = [
-            _differences(observations.evaluate(draws), rng) for draws in (free, _with_outcomes_of(counts, free))
-        ]
+        differences = [_differences(observations, draws, rng) for draws in (free, _with_outcomes_of(counts, free))]
         super().__init__(measure.of_differences(np.concatenate(differences)), absolute, margin)
         has_several = len(observations.layout.comparisons) > 1
         self._error_at_zero = _ERROR_OF_SEVERAL if has_several else _ERROR_OF_ONE_COMPARISON
@@ -47,8 +45,8 @@ class RedrawnCorrelations(Correlations):
 def fresh_strength(observations: Observations) -> Floats:
     """The size of Kendall's tau on draws that chose no cluster: a cheap stand-in for new models on new rows."""
     rng = stream(0, "fresh redraws")
-    values = observations.evaluate(_redraw(observations.counts.sum(axis=1), observations, rng))
-    of_any_two, _ = np.split(_differences(values, rng), 2)
+    draws = _redraw(observations.counts.sum(axis=1), observations, rng)
+    of_any_two, _ = np.split(_differences(observations, draws, rng), 2)
     return np.abs(Kendall().of_differences(of_any_two))
 
 
@@ -69,13 +67,15 @@ def _with_outcomes_of(counts: Counts, draws: Floats) -> Floats:
     return wanted * np.divide(draws, drawn, out=np.zeros_like(draws), where=drawn > 0)
 
 
-def _differences(values: Floats, rng: np.random.Generator) -> Floats:
+def _differences(observations: Observations, draws: Floats, rng: np.random.Generator) -> Floats:
     """Within pairs of observations. Half are any two, and half are two redraws of one model and group.
 
     Models and groups that lie far apart make most metrics agree. The second half asks whether the metrics also
     agree on small changes.
     """
-    values = values.astype(np.float32, order="C")
+    # What is undefined for the real counts would take its whole value from the prior of the draws.
+    values = np.where(np.isnan(observations.values), np.nan, observations.evaluate(draws))
+    values = values.clip(-1e30, 1e30).astype(np.float32, order="C")  # a ratio over a nearly empty cell is vast
     flat = values.reshape(-1, values.shape[-1])
     shifts = range(1, _PAIRS_OF_EACH + 1)
     of_any_two = [flat - flat[rng.permutation(len(flat))] for _ in shifts]
