@@ -38,7 +38,9 @@ def test_parquet_columns_pass_through(predict):
     )
     pq.write_table(table, "in.parquet")
     assert predict("in.parquet", "out.parquet").status == 0
-    assert pq.read_table("out.parquet").equals(table.append_column("prediction", [["no", "yes", "yes"]]))
+    written = pq.read_table("out.parquet")
+    assert written.drop_columns("prediction").equals(pq.read_table("in.parquet"))
+    assert written["prediction"].to_pylist() == ["no", "yes", "yes"]
     assert predict("in.parquet", "out.csv").status == 0
     assert Path("out.csv").read_text().splitlines()[1:3] == [
         '4611686018427387905,"[""a"", ""b""]",0.10,9999-12-31,ff00,007,1,no',
@@ -95,3 +97,9 @@ def test_the_output_never_replaces_the_input_or_joins_its_folder(predict):
     for input, output in (("parts/a.parquet", "parts/a.parquet"), ("parts", "parts/out.parquet")):
         assert "same file" in predict(input, output).err
     assert [path.name for path in Path("parts").iterdir()] == ["a.parquet"]
+
+
+def test_a_decimal_mark_that_changes_late_is_refused(predict):
+    Path("in.csv").write_text("income;note\n" + f"1.770;{'x' * 100}\n" * 90_000 + f"1,770;{'x' * 100}\n" * 90_000)
+    assert "decimal mark" in predict("in.csv", "out.csv").err
+    assert not Path("out.csv").exists()

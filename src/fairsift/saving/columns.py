@@ -71,10 +71,10 @@ class Column:
             case "number":
                 values = require_numbers(cells, decimal)
             case "banded":
-                numbers, misfits = parse_numbers(cells, decimal)
-                return (
-                    numbers.astype(object).mask(cells.isin(misfits), cells.astype(object)) if len(misfits) else numbers
-                )
+                values, misfits = parse_numbers(cells, decimal)
+                if len(misfits):
+                    texts = cells.astype("str").str.strip()
+                    return values.astype(object).mask(texts.isin(misfits), texts)
             case "date":
                 values = _dates(cells, dayfirst if self.dayfirst is None else self.dayfirst)
             case "boolean":

@@ -13,6 +13,7 @@ import pyarrow as pa
 from fairsift.common.storage import replacing
 from fairsift.errors import InputError, amount
 from fairsift.files import ReadOptions, open_table
+from fairsift.files.numbers import NumberReader
 from fairsift.files.rows import blank_rows
 from fairsift.files.source import TableSource, to_frame
 from fairsift.saving.columns import Column, find_input, holds_file_text
@@ -72,9 +73,19 @@ class _Job:
         return "; " + " and ".join(f"{count / total:.1%} are {label!r}" for label, count in self.tally.most_common())
 
     def decided_batches(self) -> Iterator[pa.Table]:
-        model = replace(self._model, schema=self._settled_columns())
+        columns = self._settled_columns()
+        model, decimal = replace(self._model, schema=columns), self._source.decimal
+        if isinstance(model.estimator, FairModel):
+            decimal = decimal or model.estimator.decimal
+        named = dict(zip(self._needed, columns, strict=True))
+        number_readers = {name: NumberReader(decimal) for name, column in named.items() if column.kind == "number"}
         for batch, table in self._rows(self.skipped):
-            decided = pd.Series(model.predict(table, self._source.decimal, self._dayfirst))
+            for name, reader in number_readers.items():
+                table[name] = reader.require(table[name])
+            for name, column in named.items():
+                if column.dayfirst is not None:
+                    table[name] = column.read(table[name], decimal, None)
+            decided = pd.Series(model.predict(table, decimal, self._dayfirst))
             self.tally.update(decided.value_counts(dropna=False).head(3).to_dict())
             self.n_rows += len(decided)
             yield batch.append_column(self.name, pa.array(decided))
@@ -90,7 +101,7 @@ class _Job:
             elif (blank := blank_rows(table)).any():
                 blank[blank] = blank_rows(to_frame(batch.filter(blank)))
                 skipped["an empty row"] += int(blank.sum())
-                batch, table = batch.filter(~blank), table[~blank]
+                batch, table = batch.filter(~blank), table[~blank].reset_index(drop=True)
             if len(table):
                 yield batch, table
 

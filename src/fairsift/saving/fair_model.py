@@ -15,6 +15,7 @@ from fairsift.data.labels import Labels, label_key
 from fairsift.data.rules import GroupRule
 from fairsift.data.values import as_table
 from fairsift.errors import InputError, listing
+from fairsift.files.groups import read_groups
 from fairsift.files.spec import ReadOptions
 from fairsift.mitigation.group_index import GroupIndex
 from fairsift.saving.columns import Column, find_input, read_columns
@@ -173,7 +174,7 @@ class FairModel:
         grouped = {}
         for rule, in_order in zip(self.group_rules, given.values(), strict=True):
             cells = pd.Series(given[rule.column] if by_name else in_order, name=rule.column)
-            grouped[rule.column] = rule.apply(_group_column(rule).read(cells, self.decimal, None).to_frame()).array
+            grouped[rule.column] = read_groups(_group_column(rule).read(cells, self.decimal, None), rule, ".").array
         return grouped
 
 
