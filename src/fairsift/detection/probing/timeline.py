@@ -18,6 +18,7 @@ from fairsift.data.outcomes import Outcomes
 from fairsift.detection.counting import count_groups
 from fairsift.detection.probing.evidence import is_alarming, log_gains
 from fairsift.detection.probing.windows import as_windows
+from fairsift.detection.stories import story_of
 from fairsift.errors import InputError
 from fairsift.metrics import TN, TP, Metric
 from fairsift.metrics.bounds import Bounds
@@ -71,7 +72,8 @@ class Timeline:
     def alarms(self, metrics: Sequence[Metric], tolerances: Bounds, risk: float) -> Bools:
         """Shaped (window, group, metric, 2): whether the evidence says below the tolerance, and above it."""
         alarming = np.zeros((*self.sizes.shape, len(metrics), 2), dtype=bool)
-        risks = risk * self._risk_shares() / (2 * len(metrics))
+        weights = np.array([story_of(metric).weight for metric in metrics])
+        risks = risk / 2 * np.outer(weights / weights.sum(), self._risk_shares())
         pairs = np.array([self.judged, np.full(len(self.judged), self.reference)])
         for position, metric in enumerate(metrics):
             (rate,), (_, counts, squares) = metric.rates, self.counts_for(metric)
@@ -85,7 +87,7 @@ class Timeline:
                 turn = 1 if side else -1
                 scale, margin = (bound**turn, 0.0) if metric.is_ratio else (1.0, turn * bound)
                 gains = log_gains(shares[::turn], rows[::turn], scale, margin)
-                alarming[:, self.judged, position, side] = is_alarming(gains, risks)
+                alarming[:, self.judged, position, side] = is_alarming(gains, risks[position])
         alarming[: self.opening] = False
         return alarming
 
