@@ -100,6 +100,7 @@ def test_the_output_never_replaces_the_input_or_joins_its_folder(predict):
 
 
 def test_a_decimal_mark_that_changes_late_is_refused(predict):
+    joblib.dump(with_encoding(LogisticRegression()).fit(pd.DataFrame({"income": [0, 9]}), [0, 1]), "model.joblib")
     Path("in.csv").write_text("income;note\n" + f"1.770;{'x' * 100}\n" * 90_000 + f"1,770;{'x' * 100}\n" * 90_000)
     assert "decimal mark" in predict("in.csv", "out.csv").err
     assert not Path("out.csv").exists()
