@@ -25,7 +25,7 @@ def choose_features(
     spec = user.spec
     listed, ordinary = spec.listed("features"), [*spec.listed("categorical"), *spec.listed("sensitive")]
     features, left_out = {}, {}
-    for name in (name for name in user.columns if name in table):
+    for name in (name for name in dict.fromkeys([*listed, *user.columns]) if name in table):
         if reason := _why_not_asked_for(name, table, user):
             left_out[name] = reason
             continue

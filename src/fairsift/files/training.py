@@ -1,7 +1,7 @@
 """A user's file as a data set to train on, or for a fitted model to decide."""
 
-from collections.abc import Sequence
 from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from fairsift.errors import InputError
 from fairsift.files.cells import CellReader
 from fairsift.files.dates import leads_with_day
 from fairsift.files.decoding import Decoder
-from fairsift.files.features import choose_features, typed_column
+from fairsift.files.features import choose_features
 from fairsift.files.groups import band_numbers
 from fairsift.files.header import find_column
 from fairsift.files.numbers import NumberReader
@@ -23,10 +23,17 @@ from fairsift.files.table import UserTable
 from fairsift.files.tally import ROWS
 
 
-def load_file(spec: FileSpec, model_columns: Sequence[str] = ()) -> Dataset:
-    """`model_columns` are those that a fitted model needs. They are then the features, whatever they hold."""
+class FittedModel(Protocol):
+    @property
+    def columns(self) -> list[str] | None: ...
+
+    def inputs(self, table: pd.DataFrame, decimal: str | None, dayfirst: bool | None) -> pd.DataFrame: ...
+
+
+def load_file(spec: FileSpec, model: FittedModel | None = None) -> Dataset:
+    """With a `model`, the features are the columns that it reads, whatever they hold."""
     spec.require(path="your CSV, Parquet or Excel file", target="the column that holds the true outcome")
-    user = UserTable(spec, model_columns)
+    user = UserTable(spec, (model and model.columns) or ())
     spec, target = user.spec, str(user.spec.target)
     table, skipped, warnings = user.read(user.columns)
     if ROWS in table:
@@ -48,12 +55,10 @@ def load_file(spec: FileSpec, model_columns: Sequence[str] = ()) -> Dataset:
         raise InputError(f"Every row has {str(only)!r} in {target!r}. A model needs both outcomes.")
     require_two_groups(outcomes.attributes)
 
-    in_file = {name: find_column(name, user.columns, "A column that the model needs") for name in model_columns}
-    if model_columns:
-        typed = {name: typed_column(table[column], user.decimal(column), spec) for name, column in in_file.items()}
-        features, left_out, flags = pd.DataFrame(typed), dict[str, str](), list[str]()
-    else:
+    if model is None:
         features, left_out, flags = choose_features(table, user, y, strict=True)
+    else:
+        (features, left_out), flags = _model_inputs(table, user, model), []
     if features.columns.empty:
         reasons = "; ".join(f"{name} ({reason})" for name, reason in left_out.items())
         raise InputError(f"No column is left to learn from. Left out: {reasons}. Add feature columns.")
@@ -63,11 +68,11 @@ def load_file(spec: FileSpec, model_columns: Sequence[str] = ()) -> Dataset:
         if rule.edges and name in (*sensitive, *features):
             numbers = band_numbers(table[name], rule, NumberReader(user.decimal(name)))
             # A feature keeps a code such as 8888, since the rows that the model decides later will have it too.
-            if name not in features or features[name].dtype.kind not in "iuf":
+            if name not in features or (model is None and features[name].dtype.kind not in "iuf"):
                 columns[name] = numbers
         elif name in sensitive:
             columns.setdefault(name, table[name])
-    dates = [table[in_file.get(name, name)] for name, column in features.items() if column.dtype.kind == "M"]
+    dates = [table[name] for name, column in features.items() if column.dtype.kind == "M" and name in table]
     orders = {leads_with_day(column, spec.dayfirst) for column in dates} - {None}
     dataset = Dataset(
         name=user.name,
@@ -88,6 +93,16 @@ def load_file(spec: FileSpec, model_columns: Sequence[str] = ()) -> Dataset:
         time=outcomes.time,
         every=spec.every,
     )
-    if model_columns:
+    if model is not None:
         return without_identifiers(dataset, model_needs_them=True, keep=spec.listed("categorical"))
     return dataset
+
+
+def _model_inputs(table: pd.DataFrame, user: UserTable, model: FittedModel) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The cells as the model takes them, since it was not trained on fairsift's reading, and the other columns."""
+    spec = user.spec
+    names = model.columns or spec.listed("features") or list(choose_features(table, user, None, strict=True)[0])
+    used = [find_column(name, user.columns, "A column that the model needs") for name in names]
+    unused = [name for name in user.columns if name not in (*used, spec.target)]
+    inputs = model.inputs(table[used], user.source.decimal, spec.dayfirst)
+    return inputs.set_axis(table.index), dict.fromkeys(unused, "not read by the model")
