@@ -21,6 +21,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from support import applicants
 from xgboost import XGBClassifier
 
+import fairsift
 from fairsift import InputError, mitigation
 from fairsift.common.storage import write_together
 from fairsift.data.labels import Labels
@@ -142,3 +143,13 @@ def test_loading_has_no_side_effect_and_needs_only_its_requirements(here):
     imported = set(map(canonicalize_name, json.loads(ended.stdout)))
     assert "xgboost" in imported
     assert imported <= installed
+
+
+@pytest.mark.parametrize("pos_label", [0, 1])
+@pytest.mark.parametrize("convert", [pd.DataFrame, np.asarray])
+def test_a_runs_plain_model_gives_the_users_labels(pos_label, convert, here):
+    X, y = convert(TRAIN[["merit", "club"]]), TRAIN["hired"].eq("yes").astype(int)
+    groups = np.arange(len(y)) % 2  # no gap, and so no fix
+    model = fairsift.run(LogisticRegression(), X, y, sensitive_features=groups, pos_label=pos_label).model
+    assert model.labels.favorable == pos_label
+    assert (saved(model).predict(X) == LogisticRegression().fit(X, y).predict(X)).mean() > 0.95

@@ -69,7 +69,7 @@ def test_a_model_keeps_its_reading_options(cli):
     days = pd.Series(pd.to_datetime({"year": 2020, "month": np.arange(600) % 12 + 1, "day": np.arange(600) // 50 + 1}))
     rows = applicants().assign(day=days.dt.strftime("%d/%m/%Y"), hired=np.where(days.dt.month > 6, "yes", "no"))
     rows[["group", "day", "hired"]].to_csv("t.csv", index=False)
-    assert cli(*RUN.split(), "dataset.dayfirst=true").status == 0
+    assert cli(*RUN.split(), "dataset.dayfirst=true", "dataset.features=[day]").status == 0
     new = pd.DataFrame({"group": "a", "day": ["01/12/2020", "12/01/2020"]})
     assert mlflow.pyfunc.load_model("out/model").predict(new).tolist() == ["yes", "no"]
     new.to_csv("new.csv", index=False)

@@ -80,10 +80,11 @@ class FairModel:
         Returns:
             The model.
         """
+        is_encoded = isinstance(X, Dataset)  # a run fits its models with 1 as the favourable label
         if isinstance(X, Dataset):
             reading = ReadOptions(**X.reading) if X.given_input is None else None
             X, labels, rules, hidden = X.X, X.labels, X.rules, X.hidden
-        rule, groups, own_labels = rule_of(fitted, labels)
+        rule, groups, own_labels = rule_of(fitted, Labels(1, 0) if is_encoded else labels)
         is_from_file, by_column = reading is not None, {rule.column: rule for rule in rules}
         return cls(
             rule,
