@@ -49,7 +49,7 @@ def test_the_reference_can_be_the_one_worse_off():
         ({"y_pred": [0.2, 0.7]}, "two labels at most"),
         ({"y_true": [1, None]}, "no value in 1 row"),
         ({"y_pred": [1]}, "numbers of rows differ"),
-        ({"y_pred": None}, "y_pred has the shape"),
+        ({"y_pred": None}, "y_pred is None"),
         ({"sensitive_features": ["a", "a"]}, "nothing to compare"),
         ({"sensitive_features": "sex"}, "each row's group"),
         ({"reference": "c"}, "not a group"),

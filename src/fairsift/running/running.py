@@ -1,6 +1,7 @@
 """`fairsift.run`: the whole job, from Python."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from fairsift.data.rules import GroupRule
 from fairsift.data.screening import without_identifiers
 from fairsift.data.values import as_table
 from fairsift.detection import AuditSettings, Gate
+from fairsift.detection.probing.arguments import Extras
 from fairsift.errors import InputError
 from fairsift.explanation import ExplainSettings
 from fairsift.metrics import MetricChoice, resolve_metrics
@@ -35,6 +37,9 @@ def run(
     reference: Any = None,
     unknown: Any = None,
     sample_weight: Any = None,
+    controls: Any = None,
+    time: Any = None,
+    every: str | None = None,
     metrics: MetricChoice | None = None,
     tolerance: Mapping[str, Any] | None = None,
     method: str | Method | None = "robust",
@@ -59,6 +64,9 @@ def run(
         reference: The group to compare with, or a list or dict of them. By default the largest.
         unknown: Further values that mean "group not known".
         sample_weight: Sampling weights, for training and for counting.
+        controls: A table of legitimate factors. Adds `audit.adjusted`.
+        time: Each row's date, or the number or name of its window. Adds `audit.over_time`.
+        every: For dates, the length of a window: "day" (the default), "week", "month", "quarter" or "year".
         metrics: "standard", "published", or a list of names and `Metric`s.
         tolerance: Ranges that count as fair, by metric.
         method: How the metrics are clustered: "robust", "counts", "base", "proposed", a `Method`, or None.
@@ -101,6 +109,7 @@ def run(
     )
     groups = {"pos_label": pos_label, "reference": reference, "unknown": unknown, "sample_weight": sample_weight}
     dataset = _as_dataset(X, y, sensitive_features, **groups)
+    dataset = replace(dataset, **Extras.of(controls, time, every, None, y, None, sensitive_features).for_dataset())
     dataset = without_identifiers(dataset, model_needs_them=prefit or encodes_own_input(estimator))
     return run_dataset(dataset, estimator, settings, prefit=prefit)
 

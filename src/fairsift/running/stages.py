@@ -10,7 +10,7 @@ import joblib
 
 from fairsift.common.progress import working
 from fairsift.data.dataset import Dataset
-from fairsift.detection import audit_outcomes
+from fairsift.detection import HiringAudit, audit_outcomes
 from fairsift.detection.scanning import scan_rows
 from fairsift.detection.watch import Watch
 from fairsift.reporting.report import DataSummary
@@ -59,6 +59,7 @@ def audit_model(dataset: Dataset, model: Any, settings: RunSettings) -> RunRepor
     report = RunReport("audit", f"{dataset.name}, {training.model_name}", gate=settings.gate, saved=None)
     _audit(report, training, replace(settings, method=None))
     report.judge(report.audit, training.outcomes)
+    report.add(HiringAudit(report.audit, dropped_rows=dataset.preparation.dropped_rows))
     _explain(report, training, settings)
     _scan(report, training, settings)
     report.notes += training.notes
@@ -71,8 +72,10 @@ def training_for(
     arguments = (settings.test_size, settings.seed, settings.n_jobs)
     if cache is None or prefit:
         return Training(dataset, estimator, *arguments, prefit=prefit)
-    unknown = [attribute.unknown for attribute in dataset.attributes]
-    key = joblib.hash((dataset.name, dataset.fingerprint(), dataset.preparation, unknown, estimator, arguments))
+    beside_rows = [getattr(dataset, name) for name in ("name", "preparation", "controls", "time", "every", "baseline")]
+    key = joblib.hash(
+        (dataset.fingerprint(), beside_rows, [a.unknown for a in dataset.attributes], estimator, arguments)
+    )
     if key not in cache:
         cache.clear()  # only the latest, so that a long sweep's memory stays flat
         cache[key] = Training(dataset, estimator, *arguments)

@@ -150,4 +150,7 @@ def outcomes_of(rows: Dataset, decided: Bools, scores: Floats | None = None) -> 
         scores=scores,
         weights=rows.weights,
         baseline=rows.baseline,
+        controls=rows.controls,
+        time=rows.time,
+        every=rows.every,
     )
