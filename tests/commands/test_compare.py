@@ -1,13 +1,14 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
 from support import ROOT, command, result_in, runs_of
 
 from fairsift.tracking import reading
-from fairsift.tracking.record import CLUSTERS_TAG
+from fairsift.tracking.record import CLUSTERS_TAG, FORMAT_TAG
 
 SPD, DI, PP, ODDS = (
     "statistical_parity_difference",
@@ -103,6 +104,32 @@ def test_gaps_of_opposite_sign_do_not_cancel(here, store):
     subprocess.run([sys.executable, ROOT / "scripts" / "compare.py", "output_dir=out"], check=True, capture_output=True)
     found = table("mitigation", "measure")[["mean", "seeds", "undefined_or_failed"]]
     assert found.to_numpy().ravel().tolist() == pytest.approx([0.8, 3, 0, 0.2, 2, 1])
+
+
+def test_methods_are_shown_side_by_side_with_a_fresh_figure_and_percentages(cli, store):
+    add(store, "x", "base", 0, models=30, metrics={"mitigation/lfr/balanced_accuracy": 0.7})
+    add(store, "x", "proposed", 0, {SPD: {"my_own": [0.9, 1.0, 0.1]}}, metrics={"selection/fresh_correlation": 0.6})
+    printed = cli("compare", "output_dir=out").out
+    assert "0.900 claimed, 0.600 on fresh draws" in printed
+    assert "0.900 claimed, not recorded on fresh draws" in printed
+    assert "86.7%" in printed
+    selection, mitigation = Path("out/report.html").read_text().split("<h3>Mitigations</h3>")
+    assert 'alt="The methods side by side' in selection
+    assert "Groups formed" not in mitigation
+
+
+def test_audits_are_compared_by_the_size_of_their_gaps(cli, store):
+    rows = pd.DataFrame({"sex": ["f"] * 100 + ["m"] * 200, "wide": [1] * 20 + [0] * 80 + [1, 0] * 100})
+    rows.assign(narrow=[1] * 60 + [0] * 40 + [1, 0] * 100).to_csv("t.csv", index=False)
+    for column in ("wide", "narrow"):
+        assert cli("audit", "dataset.path=t.csv", "dataset.sensitive=sex", f"dataset.prediction={column}").status == 0
+    old = {"command": "audit", FORMAT_TAG: "1"}
+    add(store, "x", "none", 0, metrics={f"worst/{SPD}": -0.2}, **old)
+    add(store, "x", "none", 0, metrics={f"worst/{SPD}": 0}, finding="one_decision", **old)
+    ended = cli("compare", "output_dir=out")
+    assert [row["parity_gap"] for row in result_in()["audits"]] == pytest.approx([None, 0.2, 0.1, 0.3])
+    assert "4 audits compared" in ended.out
+    assert "30.0%" in ended.out
 
 
 def test_without_a_store_none_is_made(cli, here):

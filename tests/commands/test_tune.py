@@ -4,6 +4,7 @@ import subprocess
 from contextlib import closing, suppress
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from support import FAIRSIFT, OWN_FILE, UNTRACKED, applicants, result_in, running, runs_of, wait_for
@@ -41,10 +42,25 @@ def test_a_replayed_trial_equals_a_live_run(cli, store):
         )
         chosen = result_in()["selection"]
         live.append([chosen["n_models"], len(chosen["clusters"]), chosen["mean_correlation"]])
-    winner, live = tuned["winners"]["fresh"], pd.DataFrame(live, columns=["models", "groups", "correlation"])
-    assert not winner["excluded"]
-    for name, column in live.items():
-        assert [winner[f"mean_{name}"], winner[f"variance_{name}"]] == pytest.approx([column.mean(), column.var()])
+    replayed = pd.DataFrame(tuned["by_context"]).set_index("setting")
+    assert replayed.loc["recommended", ["models", "groups", "correlation"]].to_numpy() == pytest.approx(np.array(live))
+    assert min(models for models, *_ in live) > 4
+    winner, contexts = tuned["winners"]["fresh"], replayed.loc["best fresh"]
+    assert [winner["fewest_models"], winner["most_models"]] == sorted(contexts["models"])
+    for name in ("models", "groups", "correlation"):
+        expected = [contexts[name].mean(), contexts[name].var()]
+        assert [winner[f"mean_{name}"], winner[f"variance_{name}"]] == pytest.approx(expected)
+
+
+def test_a_winner_that_fails_in_each_context_is_shown_so_and_not_recommended(cli, real_data):
+    ended = cli("tune", "tune.datasets=[german,compas]", "tune.models=[logit]", "engine.n_jobs=1", *UNTRACKED)
+    tuned = result_in()
+    winner = tuned["winners"]["fresh"]
+    assert (winner["fewest_models"], winner["most_models"]) == (4, 30)
+    assert winner["tied"] == sum(trial["rank"] == winner["rank"] for trial in tuned["trials"]) > 1
+    for text in ("4 to 30 models", f"{winner['tied']} trials tie", "edge of the search", "best fresh"):
+        assert text in ended.out
+    assert "method.stopping=fixed" in tuned["override"]
 
 
 def finished_trials():

@@ -1,3 +1,6 @@
+from itertools import product
+from typing import ClassVar
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,7 +15,8 @@ from support import applicants
 
 import fairsift
 from fairsift import InputError
-from fairsift.metrics import METRIC_SETS
+from fairsift.metrics import CELLS, METRIC_SETS, METRICS
+from fairsift.metrics.bounds import is_within
 from fairsift.selection.stopping import Check
 
 TABLE = applicants(2500, groups=("a", "b", "c"))
@@ -38,6 +42,57 @@ def test_clusters_part_the_metrics_and_members_reach_the_threshold(method, metri
         assert row.sign * row.correlation == chosen.correlation.at[row.representative, row.member]
     assert chosen.trace["models"].iloc[-1] == chosen.n_models == chosen.sampled_counts["model"].nunique()
     assert (chosen.n_models == 30) if method == "base" else (chosen.n_models >= 4)
+
+
+def test_robust_needs_five_models_and_watches_what_typically_fails():
+    chosen = select(reference="a")
+    assert chosen.n_models == 5
+    assert chosen.to_dict()["watch"] == chosen.watch
+    assert "_" not in chosen.verdict
+    counts = chosen.sampled_counts.set_index(["group", "model"])[list(CELLS)]
+    breaches = 0
+    for group, (leader, members) in product("bc", chosen.clusters.items()):
+        values = {name: METRICS[name](counts.loc[group].values, counts.loc["a"].values) for name in (leader, *members)}
+        failing = {name for name, own in values.items() if (~is_within(own, METRICS[name].tolerance)).sum() >= 3}
+        assert not failing or failing & set(chosen.watch)
+        breaches += bool(failing)
+    assert breaches
+
+
+class Counted(LogisticRegression):
+    rows: ClassVar = []
+
+    def fit(self, X, y):
+        self.rows.append(len(X))
+        return super().fit(X, y)
+
+
+def test_counts_fits_once_on_all_training_rows():
+    chosen = select(Counted(), method="counts")
+    assert Counted.rows == [1750]
+    assert chosen.n_models == 0
+    assert chosen.sampled_counts.empty
+    assert "disparate_impact" in chosen.watch
+    assert "No other model was trained" in chosen.to_html()
+
+
+def test_a_run_by_counts_has_the_audits_clusters_and_one_watch_list():
+    arguments = {"sensitive_features": TABLE["group"], "pos_label": "yes", "mitigation": None, "explain": None}
+    report = fairsift.run(LogisticRegression(), TABLE[["merit", "club"]], TABLE["hired"], method="counts", **arguments)
+    assert report.selection.clusters == report.audit.clusters
+    assert report.selection.watch == report.watch
+
+
+def test_own_metrics_can_be_selected_and_pinned():
+    own = fairsift.Metric("refused", lambda group, ref: group[..., 2] / group.sum(-1) - ref[..., 2] / ref.sum(-1))
+    chosen = select(metrics=["standard", own], pinned=["refused"])
+    assert "refused" in chosen.representatives
+    assert "Refused" in chosen.to_html()
+
+
+def test_groups_that_mean_not_known_are_not_observed():
+    chosen = select(table=applicants(1500, groups=("a", "b", "unknown")))
+    assert set(chosen.sampled_counts["group"]) == {"a", "b"}
 
 
 def test_robust_joins_opposites_and_rests_on_lower_bounds():
@@ -124,6 +179,8 @@ def test_only_the_largest_groups_are_observed():
     [
         ({"estimator": Flaky(random_state=0)}, "8 of 8 sampled models failed.*no luck"),
         ({"estimator": LinearRegression()}, "Give a scikit-learn classifier"),
+        ({"estimator": Flaky(random_state=0), "method": "counts"}, "could not be trained.*no luck"),
+        ({"method": "counts", "redraw": False}, "method.redraw is false"),
         ({"method": "robst"}, "Did you mean 'robust'"),
         ({"treshold": 0.4}, "Did you mean 'threshold'"),
         ({"pinned": ["error_count_ratio"]}, "not among the metrics"),

@@ -1,8 +1,7 @@
-"""The results of the two searches."""
+"""The result of the search for a mitigator's settings, and the wording that both searches share."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -11,87 +10,6 @@ from fairsift.results import Printed, Result, Section
 from fairsift.results.charts import BLUE, GREY, ORANGE, Figures, canvas, legend
 from fairsift.results.wording import short_metric, words
 from fairsift.tracking.record import Record
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class StoppingSearch(Result):
-    records: list[dict[str, Any]]
-    contexts: list[str]
-    models_trained: int  # by this command; the others were in storage
-    models_reused: int
-    method_overrides: str  # what selects the same method in `fairsift run`
-
-    section = Section("tuning", "The search", "Result", "tuning/stopping_search.html")
-
-    @cached_property
-    def trials(self) -> pd.DataFrame:
-        """Ranked by the claimed correlation, as the study ranks them. Excluded trials come last, unranked."""
-        table = pd.DataFrame(self.records)
-        table = table.astype({name: float for name in table if name.startswith(("mean_", "variance_", "fresh_"))})
-        order = ["excluded", "mean_correlation", "mean_models", "max_mad", "min_metrics"]
-        table = table.sort_values(order, ascending=[True, False, True, True, True], ignore_index=True)
-        table.insert(0, "rank", pd.Series(table.index + 1, dtype="Int64").mask(table["excluded"]))
-        return table
-
-    @cached_property
-    def winners(self) -> dict[str, dict[str, Any]]:
-        """By the claimed and by the fresh correlation. If every trial is excluded, among them all."""
-        ranked = self.trials if self.trials["excluded"].all() else self.trials[~self.trials["excluded"]]
-        by = {"claimed": "mean_correlation", "fresh": "fresh_correlation"}
-        return {
-            name: ranked.loc[[ranked[column].fillna(-2).idxmax()]].to_dict("records")[0] for name, column in by.items()
-        }
-
-    @property
-    def override(self) -> str:
-        """For the winner on fresh models, since the claimed correlation flatters an early stop."""
-        best = self.winners["fresh"]
-        return f"{self.method_overrides} method.max_mad={best['max_mad']} method.min_metrics={best['min_metrics']}"
-
-    @property
-    def verdict(self) -> str:
-        sentences = [
-            f"Best by {name} correlation: max_mad {best['max_mad']:g} and min_metrics {best['min_metrics']}, with "
-            f"{best['mean_models']:.1f} models "
-            f"(claimed {figure_text(best['mean_correlation'])}, fresh {figure_text(best['fresh_correlation'])})."
-            for name, best in self.winners.items()
-        ]
-        if self.trials["excluded"].all():
-            sentences.insert(0, "Every trial stops at once or runs to the cap, so even these winners are excluded.")
-        return " ".join(sentences)
-
-    def draw(self) -> Figures:
-        figure, axes = canvas("Correlation against the number of models", 3.2)
-        trials, handles = self.trials, []
-        for column, marker, colour in (("mean_correlation", "o", BLUE), ("fresh_correlation", "^", ORANGE)):
-            handles += axes.plot(trials["mean_models"], trials[column], marker, color=colour, markersize=4, alpha=0.6)
-        claimed, fresh = self.winners.values()
-        winners = (
-            [claimed["mean_models"], fresh["mean_models"]],
-            [claimed["mean_correlation"], fresh["fresh_correlation"]],
-        )
-        handles += axes.plot(*winners, "s", color="black", fillstyle="none", markersize=10)
-        axes.set(xlabel="models trained, on average", ylabel="mean correlation")
-        legend(figure, handles, ["claimed", "on fresh models", "the winners"], columns=3)
-        yield "trade_off", figure
-
-    def printed(self) -> Printed:
-        top = self.trials.head(10).drop(columns="excluded")
-        short = top.rename(columns=lambda name: name.replace("variance", "var.").replace("correlation", "corr."))
-        return [short, paste_line(self.override)]
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {"trials": self.trials}
-
-    def details(self) -> dict[str, Any]:
-        names = ("verdict", "contexts", "models_trained", "models_reused", "winners", "override")
-        return {name: getattr(self, name) for name in names}
-
-    def record(self) -> Record:
-        keys = ("max_mad", "min_metrics", "mean_models", "mean_correlation", "fresh_correlation")
-        best = {f"best_{name}/{key}": winner[key] for name, winner in self.winners.items() for key in keys}
-        trials = trial_records(self.trials.drop(columns="rank"), ["max_mad", "min_metrics"])
-        return Record(metrics={"models_trained": self.models_trained, **best}, children=list(trials))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
