@@ -49,7 +49,8 @@ def ordered_map(
     while waiting and stays_here:
         started = time.perf_counter()
         result = job(waiting.popleft())
-        stays_here = (time.perf_counter() - started) * len(waiting) * (1 - 1 / count) < _WORKER_START_SECONDS
+        seconds_left = (time.perf_counter() - started) * _round_size(waiting, count, n_doubtful)
+        stays_here = seconds_left * (1 - 1 / count) < _WORKER_START_SECONDS
         yield result
     if waiting:
         for result, caught in _in_workers(job, waiting, count, n_doubtful):
@@ -85,6 +86,11 @@ class _Job:
             return self._task(item)
 
 
+def _round_size(waiting: deque[Any], count: int, n_doubtful: int) -> int:
+    """All the items that are surely wanted, or else one for each worker."""
+    return min(max(len(waiting) - n_doubtful, count), len(waiting))
+
+
 def _in_workers(job: _Job, waiting: deque[Any], count: int, n_doubtful: int) -> Generator[Any, None, None]:
     from joblib import Parallel, delayed, parallel_config
 
@@ -98,13 +104,12 @@ def _in_workers(job: _Job, waiting: deque[Any], count: int, n_doubtful: int) -> 
         backend, count = {"backend": "dask", "client": client}, max(1, sum(client.nthreads().values()))
     with parallel_config(**backend):
         parallel = Parallel(return_as="generator", batch_size=1)
-    # joblib kills its workers if it is left midway, so doubtful items go in small rounds that always finish.
     while waiting:
-        n_sure = len(waiting) - n_doubtful
-        items = [waiting.popleft() for _ in range(min(max(n_sure, count), len(waiting)))]
+        items = [waiting.popleft() for _ in range(_round_size(waiting, count, n_doubtful))]
         results = parallel(delayed(_work)(shared, item) for item in items)
         try:
-            for result in results if n_sure > count else list(results):  # noqa: UP028 (it would close `results`)
+            # joblib kills its workers if it is left midway, so a small round is always finished.
+            for result in results if len(items) > count else list(results):  # noqa: UP028 (it would close `results`)
                 yield result
         finally:
             with warnings.catch_warnings(action="ignore"):  # that results went unused

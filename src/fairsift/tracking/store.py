@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from fairsift.common.storage import create_once, sqlite_file
-from fairsift.common.text import without_passwords as without_passwords
 from fairsift.errors import InputError
 
 if TYPE_CHECKING:
