@@ -21,6 +21,7 @@ from fairsift.saving.fair_model import FairModel, UnseenCategoryWarning
 from fairsift.saving.loading import LoadedModel, load_model
 from fairsift.saving.output import SEPARATORS, write_batches
 
+_BATCH_ROWS = 2**16  # a model's encoded copy of a batch is many times its size
 _MOST_WARNINGS = 10
 
 
@@ -94,7 +95,8 @@ class _Job:
 
     def _rows(self, skipped: Counter[str]) -> Iterator[tuple[pa.Table, pd.DataFrame]]:
         """Each batch as it is stored, and the model's columns of it."""
-        for batch in self._source.stored_batches(self._needed, skipped):
+        stored = self._source.stored_batches(self._needed, skipped)
+        for batch in (rows.slice(at, _BATCH_ROWS) for rows in stored for at in range(0, len(rows), _BATCH_ROWS)):
             table = to_frame(batch.select(list(dict.fromkeys(self._needed))))
             if self._source.is_typed:
                 table = table.astype({name: "str" for name in self._untyped if holds_file_text(table[name])})
