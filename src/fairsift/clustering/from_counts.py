@@ -26,6 +26,7 @@ def clusters_from_counts(
         Each representative, with the other metrics that it stands for. The largest cluster is first.
 
     Example:
+        >>> import numpy as np
         >>> from fairsift.metrics import resolve_metrics
         >>> counts = np.array([[80, 20, 20, 80], [60, 10, 40, 90]])
         >>> metrics = resolve_metrics(["statistical_parity_difference", "disparate_impact"])
