@@ -65,7 +65,7 @@ def main() -> None:
     }
     rows = [row(METHODS[name], *entry) for name in ("robust", "counts") for entry in tables.items()]
     rows += [row(METHODS["proposed"], "All", tables["All"])]
-    rows += [row(METHODS["robust"], "The metric study's 20 contexts", STUDY_SETS, STUDY_MODELS, (1, 8), ())]
+    rows += [row(METHODS["robust"], "The metric study's 20 contexts", STUDY_SETS, STUDY_MODELS, retraining=())]
     show("Selection quality", ["Method", "Tables", "Models", "Groups", "Same rows", "Other split", "Retrained"], rows)
 
 

@@ -77,8 +77,10 @@ def test_counts_fits_once_on_all_training_rows():
 
 
 def test_a_run_by_counts_has_the_audits_clusters_and_one_watch_list():
-    arguments = {"sensitive_features": TABLE["group"], "pos_label": "yes", "mitigation": None, "explain": None}
-    report = fairsift.run(LogisticRegression(), TABLE[["merit", "club"]], TABLE["hired"], method="counts", **arguments)
+    arguments = {"sensitive_features": TABLE["group"], "mitigation": None, "explain": None}
+    report = fairsift.run(
+        LogisticRegression(), TABLE[["merit", "club"]], TABLE["hired"] == "yes", method="counts", **arguments
+    )
     assert report.selection.clusters == report.audit.clusters
     assert report.selection.watch == report.watch
 
