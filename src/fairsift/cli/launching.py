@@ -98,9 +98,12 @@ def _execute(
         print(work(config))
         return 0, ""
     choices = dict(HydraConfig.get().runtime.choices)
-    report = work(config, Job(command, typed, values, choices, folder.expanduser(), group_option, cache))
+    job = Job(command, typed, values, choices, folder.expanduser(), group_option, cache)
+    report = work(config, job)
     if cache is None:
         print_summary(report)
+    for line in job.outcomes:
+        print(printable(line))
     for line in [*(f"warning: {text}" for text in report.problems), *(f"gate failed: {b}" for b in report.breaches)]:
         print(printable(line), file=sys.stderr)
     return GATE_FAILED if report.breaches else 0, printable(report.verdict)
@@ -129,7 +132,8 @@ def _sweep(command: str, composed: DictConfig, overrides: list[str]) -> int:
     print("Next: `fairsift compare`, or `fairsift ui`.")
     if command == "run" and values["compare"]["after_multirun"] and values["tracking"]["enabled"]:
         values["compare"]["tags"]["multirun"] = sweep_id
-        typed = [f"compare.experiment={values['tracking']['experiment']}", f"compare.tags.multirun={sweep_id}"]
+        values["tracking"]["register"], experiment = None, values["tracking"]["experiment"]
+        typed = [f"compare.tags.multirun={sweep_id}", *([f"compare.experiment={experiment}"] if experiment else [])]
         _execute("compare", typed, {key: values[key] for key in ("tracking", "compare")}, folder)
     return min((status for status, _ in bad), default=0)
 

@@ -32,6 +32,8 @@ _AUDITING = """
   explain=                    shap, lime, all, none; explain.rows=typical explains single rows
   metrics=                    standard, published, or a list of names
   gate.METRIC=[LOW,HIGH]      Exit with 3 unless every group is within these bounds
+  audit.baseline=URI          Exit with 3 if the model is clearly less fair than this one. Or dataset.baseline=COLUMN
+  tracking.register=NAME      Register the model in MLflow, unless the gate fails
   seed=0, engine=local        One seed drives everything; engine=dask uses Dask"""
 _WITH_REPORT = """
   output_dir=FOLDER           Gets result.json and report.html (default: a new folder in outputs/)

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from fairsift.commands.job import Job
+from fairsift.commands.registering import Candidate
 from fairsift.commands.schema import checked
 from fairsift.commands.settings import FOR_PREDICTIONS, AuditOptions, DataConfig
 from fairsift.common.progress import working
 from fairsift.detection import Gate
+from fairsift.errors import InputError
 from fairsift.files import read_predictions
 from fairsift.reporting.report import Report
 from fairsift.running.decisions import audit_predictions
@@ -24,12 +26,12 @@ class Config(DataConfig):
     audit: AuditOptions = AuditOptions()
     gate: Mapping[str, Any] = field(default_factory=dict)
 
-    def checked_gate(self) -> Gate:
-        gate = Gate(self.gate, self.audit.gate_rule, self.audit.gate_on)
+    def checked_gate(self, on: str | None = None) -> Gate:
+        gate = Gate(self.gate, self.audit.gate_rule, on or self.audit.gate_on)
         gate.parsed()
         return gate
 
-    def run_settings(self, **stages: Any) -> "RunSettings":
+    def run_settings(self, gate_on: str | None = None, **stages: Any) -> "RunSettings":
         from fairsift.explanation import ExplainSettings
         from fairsift.running.settings import RunSettings
 
@@ -41,7 +43,7 @@ class Config(DataConfig):
             audit=self.audit,
             scan=self.audit.scan,
             explain=checked(ExplainSettings, self.explain, "explain.") if is_explained else None,
-            gate=self.checked_gate(),
+            gate=self.checked_gate(gate_on),
             **stages,
         )
 
@@ -51,6 +53,11 @@ def audit(config: Config, job: Job) -> Report:
         job.refuse("audit.gate_on", because="an audit mitigates nothing")
     if config.model_uri:
         return _audit_model(config, job, config.model_uri)
+    if config.audit.baseline:
+        raise InputError(
+            "audit.baseline compares two models, so give model_uri too. For decisions in a file, add the baseline's "
+            "with `fairsift predict`, and name that column in dataset.baseline."
+        )
     if config.explain.get("method") != "none":
         job.refuse("explain", because="only a model can be explained, and there is no model_uri")
     settings = replace(config.audit, metrics=config.metrics or AuditOptions.metrics, seed=config.seed)
@@ -65,15 +72,16 @@ def audit(config: Config, job: Job) -> Report:
 
 
 def _audit_model(config: Config, job: Job, uri: str) -> Report:
-    from fairsift.commands.given_model import LOADING_NOTE, rows_and_model
+    from fairsift.commands.given_model import load_rows
     from fairsift.running.stages import audit_model
 
     job.refuse(*FOR_PREDICTIONS, "dataset.prediction", "dataset.score", because="model_uri's model makes the decisions")
     settings = config.run_settings(method=None, mitigation=None)
-
-    def work() -> Report:
-        report = audit_model(*rows_and_model(config.dataset, uri), settings)
-        report.notes.append(LOADING_NOTE)
-        return report
-
-    return job.publish(config, work)
+    if config.tracking.register and not uri.startswith(("runs:/", "models:/")):
+        raise InputError("tracking.register needs a model_uri in MLflow (runs:/ or models:/). Log the model first.")
+    job.record.tags["model"] = uri
+    return job.publish(
+        config,
+        lambda: audit_model(*load_rows(config.dataset, uri, config.audit.baseline), settings),
+        lambda report: Candidate(uri, report.audit.record().metrics, report.audit.verdict),
+    )

@@ -39,4 +39,6 @@ def compare(config: Config, job: Job) -> Report:
     # Before its own run starts, which would make the store that it is meant to read.
     with showing_progress(), working("Reading runs"):
         result = compare_runs(read_runs(experiments, wanted))
-    return job.publish(config, lambda: Report("compare", f"Runs in {', '.join(experiments)}", {"comparison": result}))
+    return job.publish(
+        config, lambda: Report("compare", f"Runs in {', '.join(experiments) or 'MLflow'}", {"comparison": result})
+    )

@@ -5,13 +5,14 @@ import platform
 import shlex
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
 from fairsift import __version__
 from fairsift.commands.folder import REPORT_FILES, check_folder, write_folder
+from fairsift.commands.registering import Candidate, register_if_passed
 from fairsift.commands.schema import Values, flattened
 from fairsift.commands.settings import DataConfig, JobConfig
 from fairsift.common.progress import showing_progress, working
@@ -36,6 +37,7 @@ class Job:
     option: Callable[[str, str], Values]  # reads another config of a group, by name
     cache: dict[str, Any] | None = None  # in a sweep, what its jobs share
     record: Record = field(default_factory=Record)  # the command adds its name, tags and model
+    outcomes: list[str] = field(default_factory=list)  # lines to print after the summary
 
     def has_typed(self, name: str) -> bool:
         return any(word.lstrip("+").startswith((f"{name}=", f"{name}.")) for word in self.typed)
@@ -45,8 +47,15 @@ class Job:
         for name in filter(self.has_typed, names):
             raise InputError(f"{name} would have no effect, because {because}. Leave it out.")
 
-    def publish(self, config: JobConfig, work: Callable[[], Report]) -> Report:
-        """Do the work as an MLflow run, and write its report. If the folder or the store fails, the other gets it."""
+    def publish(
+        self, config: JobConfig, work: Callable[[], Report], candidate: Callable[[Any], Candidate] | None = None
+    ) -> Report:
+        """Do the work as an MLflow run, and write its report. If the folder or the store fails, the other gets it.
+
+        `candidate` gives, from the report, the model that tracking.register would register.
+        """
+        if config.tracking.register and candidate is None:
+            raise InputError("tracking.register needs a model: use `fairsift run`, or `fairsift audit model_uri=`.")
         check_folder(self.folder, REPORT_FILES)
         tracker, record = Tracker(), self.record
         record.tags = {key(tag): str(value) for tag, value in config.tracking.tags.items()} | record.tags
@@ -70,6 +79,8 @@ class Job:
             with suppress(OSError):
                 self.folder.rmdir()  # only if nothing is in it
             raise
+        if config.tracking.register and candidate:
+            self.outcomes.append(register_if_passed(config.tracking, report, candidate(report), tracker))
         return report
 
     def dataset_name(self, config: DataConfig) -> str:
@@ -87,12 +98,20 @@ class Job:
     def _write(self, report: Report, tracker: Tracker) -> None:
         report.invocation = shlex.join(["fairsift", self.command, *map(without_passwords, self.typed)])
         report.config, report.versions, report.folder = _shown(self.values), versions(), str(self.folder)
-        report.run_id, record, local_uri = tracker.run_id(), report.record(), str(self.folder / "model")
-        record.model_files = self.record.model_files
-        record.children = self.record.children or record.children
+        run, record, local_uri = tracker.run(), report.record(), str(self.folder / "model")
+        report.run_id = run.id if run else None
+        record = replace(
+            self.record,
+            description=record.description,
+            tags=record.tags,
+            metrics=record.metrics,
+            steps=record.steps,
+            children=self.record.children or record.children,
+            model_name="model" if run is None or run.is_ours else "fairsift_model",  # the user's run has its own
+        )
         model_files = {f"model/{name}": content for name, content in record.model_files.items()}
         if model_files:
-            report.model_uri = f"runs:/{report.run_id}/model" if report.run_id else local_uri
+            report.model_uri = f"runs:/{run.id}/{record.model_name}" if run else local_uri
         record.files = report.files(also_listed=list(model_files))
         try:
             write_folder(self.folder, record.files | model_files)

@@ -1,5 +1,6 @@
 """`fairsift run`: the whole job, and the model that it saves."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,10 +9,12 @@ from typing import Any
 from fairsift.commands import audit
 from fairsift.commands.compare import CompareOptions
 from fairsift.commands.folder import check_folder
-from fairsift.commands.given_model import LOADING_NOTE, rows_and_model
+from fairsift.commands.given_model import load_rows
 from fairsift.commands.job import Job
+from fairsift.commands.registering import Candidate
 from fairsift.commands.settings import FOR_PREDICTIONS, build_estimator, fingerprint
 from fairsift.common.text import without_passwords
+from fairsift.detection import Audit
 from fairsift.errors import InputError
 from fairsift.reporting.report import Report
 from fairsift.running.mitigating import Plan
@@ -20,6 +23,7 @@ from fairsift.running.settings import RunSettings
 from fairsift.running.stages import run_dataset
 from fairsift.saving import FairModel, model_files
 from fairsift.selection import Method
+from fairsift.tracking.record import Record
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +37,10 @@ class Config(audit.Config):
 
 def run(config: Config, job: Job) -> Report:
     plan = Plan.of(config.mitigation)
-    settings = config.run_settings(test_size=config.test_size, method=config.method, mitigation=plan)
+    gate_on = "mitigated" if plan and config.tracking.register else None  # what is registered is what is judged
+    if gate_on and config.audit.gate_on != gate_on:
+        job.refuse("audit.gate_on", because="with tracking.register the gate judges the model that is saved")
+    settings = config.run_settings(gate_on, test_size=config.test_size, method=config.method, mitigation=plan)
     _refuse_unused(config, job)
     estimator = None if config.model_uri else build_estimator(config.model)
     if config.tracking.log_model:
@@ -41,17 +48,16 @@ def run(config: Config, job: Job) -> Report:
     _name_run(config, job)
 
     def work() -> RunReport:
+        dataset, fitted = load_rows(config.dataset, config.model_uri, config.audit.baseline)
         if config.model_uri:
-            report = run_dataset(*rows_and_model(config.dataset, config.model_uri), settings, prefit=True)
-            report.notes.append(LOADING_NOTE)
+            report = run_dataset(dataset, fitted, settings, prefit=True)
         else:
-            dataset = config.dataset.load()
             report = run_dataset(dataset, estimator, settings, cache=job.cache)
             report.title = f"{dataset.name}, {job.record.tags['model']}"
         _save_models(report, job, config.tracking.log_model)
         return report
 
-    return job.publish(config, work)
+    return job.publish(config, work, lambda _: Candidate(None, job.record.model_metrics, job.record.model_description))
 
 
 def _refuse_unused(config: Config, job: Job) -> None:
@@ -95,10 +101,21 @@ def _save_models(report: RunReport, job: Job, log_model: bool | str) -> None:
         return model_files(model) if model is not None and log_model else {}
 
     job.record.model_files = files(report.saved, report.model)
+    _describe_model(
+        job.record, report.mitigation.audits[report.saved] if report.mitigation and report.saved else report.audit
+    )
     report.saved = report.saved if job.record.model_files else None
     record = report.record()
     inherited = {tag: (job.record.tags | record.tags)[tag] for tag in ("dataset", "model", "seed", "data_fingerprint")}
     for child, attempt in zip(record.children, report.mitigation.attempts if report.mitigation else (), strict=False):
         child.tags |= inherited
         child.model_files = files(attempt.method, attempt.model)
+        if child.model_files and report.mitigation:
+            _describe_model(child, report.mitigation.audits[attempt.method])
         job.record.children.append(child)
+
+
+def _describe_model(record: Record, audit: Audit) -> None:
+    metrics = audit.record().metrics.items()
+    record.model_description = audit.verdict
+    record.model_metrics = {name: value for name, value in metrics if re.fullmatch(r"(gap|evaluation)/[^/]+", name)}

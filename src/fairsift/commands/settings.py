@@ -13,19 +13,21 @@ from fairsift.data.dataset import Dataset
 from fairsift.detection import AuditSettings, Gate
 from fairsift.errors import InputError, suggestion
 from fairsift.files import FileSpec, load_file
-from fairsift.tracking.writing import EXPERIMENT
 
 
 @dataclass(frozen=True)
 class TrackingOptions:
     enabled: bool = True
-    experiment: str = EXPERIMENT
+    experiment: str | None = None  # MLFLOW_EXPERIMENT_NAME, or else "fairsift"
+    register: str | None = None
     tags: Mapping[str, str] = field(default_factory=dict)
     log_model: bool | str = "auto"  # auto leaves out a model that holds training rows
 
     def __post_init__(self) -> None:
         if self.log_model not in (True, False, "auto"):
             raise InputError(f"tracking.log_model is {self.log_model!r}. Give auto, true or false.")
+        if self.register and not (self.enabled and self.log_model):
+            raise InputError("tracking.register needs tracking.enabled and tracking.log_model. Leave both on.")
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class AuditOptions(AuditSettings):
     scan: bool = True
     gate_rule: str = Gate.rule
     gate_on: str = Gate.on
+    baseline: str | None = None  # a model's URI
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,14 +56,21 @@ class DatasetOptions(FileSpec):
     builtin: str | None = None
     keep_sensitive: bool | None = None  # type: ignore[assignment]  # None leaves a built-in set's features as they are
 
-    def load(self) -> Dataset:
+    def __post_init__(self) -> None:
         if self.path is not None and self.builtin not in (None, "demo"):
             raise InputError(f"Both dataset={self.builtin} and dataset.path are given. Give one of them.")
-        if self.path is not None or self.builtin is None:
+
+    @property
+    def is_file(self) -> bool:
+        return self.path is not None or self.builtin is None
+
+    def load(self) -> Dataset:
+        if self.is_file:
             return load_file(self)
         from fairsift.datasets.builtin import load_builtin
 
-        return load_builtin(self.builtin, self, [f.name for f in fields(self) if getattr(self, f.name) != f.default])
+        given = [entry.name for entry in fields(self) if getattr(self, entry.name) != entry.default]
+        return load_builtin(str(self.builtin), self, given)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +94,7 @@ class DataConfig(JobConfig):
         as_seed(self.seed)
 
 
-FOR_PREDICTIONS = ("dataset.threshold", "dataset.top", "dataset.lower_is_favorable", "dataset.max_rows")
+FOR_PREDICTIONS = ("dataset.threshold", "dataset.top", "dataset.lower_is_favorable")
 
 
 def build_estimator(values: Values) -> Any:

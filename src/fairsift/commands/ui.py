@@ -6,33 +6,47 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
+from fairsift.commands.settings import TrackingOptions
 from fairsift.common.text import without_passwords
 from fairsift.errors import InputError
+from fairsift.tracking.address import runs_page
 from fairsift.tracking.store import existing_tracking_uri
 
 
 @dataclass(frozen=True)
 class Config:
     port: int = 5000
+    tracking: TrackingOptions = TrackingOptions()  # for the experiment to open
 
 
 def ui(config: Config) -> str:
     """Serves on loopback only, unless the store is a server with a UI of its own."""
     uri, port = existing_tracking_uri(), config.port
     if uri.startswith(("http:", "https:")):
-        return f"The runs are on a tracking server. Open {without_passwords(uri)}"
+        host = without_passwords(uri).replace("***@", "").rstrip("/")
+        return f"The runs are on a tracking server. Open {host}{_page(uri, config)}"
     try:
         socket.create_server(("127.0.0.1", port)).close()
     except (OSError, OverflowError) as error:
         raise InputError(f"The port {port!r} cannot be used ({error}). Choose another with port=5001.") from error
-    print(f"Starting MLflow at http://127.0.0.1:{port}. Ctrl-C stops it.", flush=True)
     # Without job execution, and with one worker, it starts in a fifth of the time and memory.
     settings = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", **os.environ, "MLFLOW_BACKEND_STORE_URI": uri}
     command = [sys.executable, "-m", "mlflow", "ui", "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
     with subprocess.Popen(command, env=settings) as server:
         try:
+            print(f"Starting MLflow. Ctrl-C stops it. Open http://127.0.0.1:{port}{_page(uri, config)}", flush=True)
             if server.wait():
                 raise InputError("MLflow's server failed, as it says above. Check MLFLOW_TRACKING_URI.")
         finally:
             server.terminate()
     return "MLflow has stopped."
+
+
+def _page(uri: str, config: Config) -> str:
+    try:
+        return runs_page(uri, config.tracking.experiment)
+    except Exception as error:  # each kind of store fails in its own ways
+        cause = without_passwords(str(error))[:200]
+        raise InputError(
+            f"The MLflow store at {uri} could not be read ({cause}). Check MLFLOW_TRACKING_URI."
+        ) from error

@@ -7,7 +7,7 @@ from fairsift.common.formats import RUN_FORMAT, check_format
 from fairsift.common.text import without_passwords
 from fairsift.errors import InputError, suggestion
 from fairsift.tracking.record import FORMAT_TAG
-from fairsift.tracking.store import existing_tracking_uri, open_client, without_telemetry
+from fairsift.tracking.store import default_experiment, existing_tracking_uri, open_client, without_telemetry
 
 _PAGE = 1_000
 
@@ -23,7 +23,9 @@ class StoredRun:
 
 @without_telemetry()
 def read_runs(experiments: Sequence[str], wanted: Mapping[str, Sequence[str]]) -> list[StoredRun]:
-    """The runs and audits whose tags each have one of the wanted values, newest first."""
+    """The runs and audits whose tags each have one of the wanted values, newest first. With no
+    experiments, those of the default one.
+    """
     uri = existing_tracking_uri()
     from mlflow.exceptions import MlflowException
 
@@ -40,7 +42,7 @@ def read_runs(experiments: Sequence[str], wanted: Mapping[str, Sequence[str]]) -
 
 def _search(uri: str, experiments: Sequence[str]) -> Iterator[StoredRun]:
     client, ids = open_client(uri), []
-    for name in experiments:
+    for name in experiments or [default_experiment(client)]:
         if (found := client.get_experiment_by_name(name)) is None:
             known = [experiment.name for experiment in client.search_experiments()]
             raise InputError(f"compare.experiment is {name!r}, which is not in the store. {suggestion(name, known)}")

@@ -19,6 +19,8 @@ class Record:
     files: dict[str, bytes] = field(default_factory=dict)
     model_files: dict[str, bytes] = field(default_factory=dict)
     model_name: str = "model"
+    model_metrics: dict[str, float] = field(default_factory=dict)  # those of the model in `model_files`
+    model_description: str = ""
     children: list["Record"] = field(default_factory=list)
     error: str | None = None
 

@@ -51,6 +51,15 @@ def open_client(uri: str) -> "MlflowClient":
     return MlflowClient(uri)
 
 
+def default_experiment(client: "MlflowClient") -> str:
+    """The one that MLflow's own variables name, which `mlflow.set_experiment` sets too, or else ours."""
+    if name := os.environ.get("MLFLOW_EXPERIMENT_NAME"):
+        return name
+    if number := os.environ.get("MLFLOW_EXPERIMENT_ID"):
+        return client.get_experiment(number).name
+    return "/Shared/fairsift" if client.tracking_uri.startswith("databricks") else "fairsift"  # which wants a path
+
+
 def _create_tables(file: Path) -> None:
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 

@@ -27,25 +27,32 @@ _latest_run: list[Run] = []  # which the helper marks if the command is killed
 class Tracker:
     def __init__(self) -> None:
         self.problem: str | None = None  # the store's failure
+        self.model_uri: str | None = None  # these two are known once the run is finished
+        self.artifact_prefix = ""
         self._executor = _helper.get() or ThreadPoolExecutor(1)
         self._starting: Future[Run] | None = None
 
-    def start(self, experiment: str, record: Record) -> None:
+    def start(self, experiment: str | None, record: Record) -> None:
         """Returns at once."""
         with self._noting_failure():
             self._starting = self._submit(_start, tracking_uri(), experiment, record)
 
-    def run_id(self) -> str | None:
+    def run(self) -> Run | None:
         """Waits for the start. None if there was none, or the store has failed."""
         with self._noting_failure():
-            if self._starting and not self.problem:
-                return self._starting.result().id
+            return self._starting.result() if self._starting else None
         return None
 
     def finish(self, record: Record) -> None:
+        if logged := self.call(Run.finish, record):
+            _, self.model_uri, self.artifact_prefix = logged
+
+    def call(self, function: Callable[..., Any], *arguments: object) -> Any:
+        """`function(run, *arguments)`. None if there is no run, or the store fails."""
         with self._noting_failure():
             if self._starting:
-                self._submit(self._starting.result().finish, record).result()
+                return self._submit(function, self._starting.result(), *arguments).result()
+        return None
 
     def abort(self, error: BaseException) -> None:
         # Only the error's kind is logged, since its text can quote someone's row.
@@ -75,8 +82,8 @@ def _call(function: Callable[..., Any], *arguments: object) -> Any:
         raise RuntimeError(f"{type(error).__name__}: {cause[:300]}") from None
 
 
-def _start(uri: str, experiment: str, record: Record) -> Run:
-    run = Run.start(uri, experiment, record.name)
+def _start(uri: str, experiment: str | None, record: Record) -> Run:
+    run = Run.start(uri, experiment, record)
     _latest_run[:] = [run]
     run.write(record)
     return run

@@ -1,78 +1,107 @@
 """The one writer of MLflow runs, for the library and the command."""
 
+import getpass
+import json
 import math
+import os
 import re
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from fairsift.common.formats import RUN_FORMAT
 from fairsift.tracking.record import FORMAT_TAG, Record
-from fairsift.tracking.store import open_client, tracking_uri, without_telemetry
+from fairsift.tracking.store import default_experiment, open_client, tracking_uri, without_telemetry
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+    from mlflow.entities import Dataset
 
-EXPERIMENT = "fairsift"
 _LONGEST_VALUE = 5_000
 _DESCRIPTION = "mlflow.note.content"
+_USERS_TAGS = "fairsift.users_tags"  # JSON: the tags that a run had before we first wrote to it
+_PREFIX_TAG = "fairsift.artifacts"  # where our files are, in a run that had files of the same names
 
 
 class Logged(NamedTuple):
     run_id: str
     model_uri: str | None  # if the record held a model
+    artifact_prefix: str = ""
 
 
 @without_telemetry()
-def log_record(record: Record, *, run_id: str | None = None, experiment: str = EXPERIMENT) -> Logged:
+def log_record(record: Record, *, run_id: str | None = None, experiment: str | None = None) -> Logged:
     """Write into the given run or else the active one, which stays open. With neither, make a run and end it."""
     import mlflow
 
     if run_id is None and (active := mlflow.active_run()):
         run_id = active.info.run_id
     if run_id is not None:
-        return Run(mlflow.get_tracking_uri(), run_id).write(record)
-    return Run.start(tracking_uri(), experiment, record.name).finish(record)
+        return Run(mlflow.get_tracking_uri(), run_id, is_ours=False).write(record)
+    return Run.start(tracking_uri(), experiment, record).finish(record)
 
 
 class Run(NamedTuple):
-    """A run in a store. It is plain text, so it can pass between processes."""
+    """A run in a store. It is plain values, so it can pass between processes."""
 
     uri: str
     id: str
+    is_ours: bool = True  # the user's own run is never ended, and keeps what they logged
 
     @classmethod
-    def start(cls, uri: str, experiment: str, name: str) -> "Run":
-        client = open_client(uri)
-        return cls(uri, client.create_run(_experiment_id(client, experiment), run_name=name[:250]).info.run_id)
+    def start(cls, uri: str, experiment: str | None, record: Record) -> "Run":
+        """A new run, or the one that MLFLOW_RUN_ID names. A sweep's runs are nested under that one."""
+        client, tags = open_client(uri), {"mlflow.source.name": "fairsift"}
+        if given := os.environ.get("MLFLOW_RUN_ID"):
+            experiment_id, tags["mlflow.parentRunId"] = client.get_run(given).info.experiment_id, given
+            if "multirun" not in record.tags:
+                return cls(uri, given, is_ours=False)
+        else:
+            experiment_id = _experiment_id(client, experiment or default_experiment(client))
+        with suppress(OSError, KeyError):  # a container's user may have no name
+            tags["mlflow.user"] = getpass.getuser()
+        return cls(uri, client.create_run(experiment_id, tags=tags, run_name=record.name[:250]).info.run_id)
 
     def write(self, record: Record) -> Logged:
-        from mlflow.entities import Metric, Param, RunTag
+        from mlflow.entities import DatasetInput, Metric, Param, RunTag
 
         client, now = open_client(self.uri), int(time.time() * 1000)
         run = client.get_run(self.id)
-        values = [*((name, value, 0) for name, value in record.metrics.items()), *record.steps]
-        description = run.data.tags.get(_DESCRIPTION) or _markdown_text(record.description)  # the user's own stays
+        prefix = self._artifact_prefix(client, record, run.data.tags)
+        description = run.data.tags.get(_DESCRIPTION) or markdown_text(record.description)
         tags = record.tags | {FORMAT_TAG: str(RUN_FORMAT), _DESCRIPTION: description, "error": record.error or ""}
+        if not self.is_ours:
+            users = json.loads(run.data.tags.get(_USERS_TAGS, "[]")) if FORMAT_TAG in run.data.tags else run.data.tags
+            tags = {name: value for name, value in tags.items() if name not in users}
+            tags[_USERS_TAGS] = json.dumps([name for name in users if not name.startswith("mlflow.")])
+        if record.files:
+            tags[_PREFIX_TAG] = "" if self.is_ours else prefix or "."
+        values = [*((name, value, 0) for name, value in record.metrics.items()), *record.steps]
         client.log_batch(
             self.id,
             # An undefined value is left out: MLflow's filters would take it for 0.
             metrics=[Metric(name, float(value), now, step) for name, value, step in values if math.isfinite(value)],
-            params=[Param(name, value[:_LONGEST_VALUE]) for name, value in record.params.items()],
+            params=[Param(k, value[:_LONGEST_VALUE]) for k, value in record.params.items() if k not in run.data.params],
             tags=[RunTag(name, value[:_LONGEST_VALUE]) for name, value in tags.items() if value],
             synchronous=True,
         )
+        if dataset := _dataset(run.data.tags | record.tags) if "data_fingerprint" in record.tags else None:
+            client.log_inputs(self.id, [DatasetInput(dataset)])
         if record.files:
-            with on_disk(record.files) as folder:
+            with on_disk({prefix + name: content for name, content in record.files.items()}) as folder:
                 client.log_artifacts(self.id, folder)
         experiment_id = run.info.experiment_id
         for child in record.children:
-            nested = client.create_run(experiment_id, tags={"mlflow.parentRunId": self.id}, run_name=child.name[:250])
+            marks = {"mlflow.parentRunId": self.id} | (
+                {"trial": "true"} if child.tags.get("command") == "trial" else {}
+            )
+            nested = client.create_run(experiment_id, tags=marks, run_name=child.name[:250])
             Run(self.uri, nested.info.run_id).finish(child)
-        return Logged(self.id, self._log_model(client, experiment_id, record) if record.model_files else None)
+        model_uri = self._log_model(client, experiment_id, record, dataset) if record.model_files else None
+        return Logged(self.id, model_uri, prefix)
 
     def finish(self, record: Record) -> Logged:
         """Write the record and end the run, even if the writing fails."""
@@ -82,38 +111,63 @@ class Run(NamedTuple):
             status = "FAILED" if record.error else "FINISHED"
             return logged
         finally:
-            open_client(self.uri).set_terminated(self.id, status)
+            if self.is_ours:
+                open_client(self.uri).set_terminated(self.id, status)
 
     def abort(self, status: str, reason: str) -> None:
         """Mark it "FAILED" or "KILLED", unless it has ended."""
         client = open_client(self.uri)
-        if client.get_run(self.id).info.status == "RUNNING":
+        if self.is_ours and client.get_run(self.id).info.status == "RUNNING":
             client.set_terminated(self.id, status)
             client.set_tag(self.id, "error", reason)
 
-    def _log_model(self, client: "MlflowClient", experiment_id: str, record: Record) -> str:
-        from mlflow.entities import LoggedModelOutput
+    def _artifact_prefix(self, client: "MlflowClient", record: Record, tags: dict[str, str]) -> str:
+        """Our files go at the top, unless they would replace the user's."""
+        if self.is_ours or not record.files or _PREFIX_TAG in tags:
+            return tags.get(_PREFIX_TAG, "").removeprefix(".")
+        taken = {artifact.path for artifact in client.list_artifacts(self.id)}
+        return "fairsift/" if taken & {name.partition("/")[0] for name in record.files} else ""
 
-        model_id = client.create_logged_model(experiment_id, record.model_name, self.id).model_id
+    def _log_model(self, client: "MlflowClient", experiment_id: str, record: Record, dataset: "Dataset | None") -> str:
+        from mlflow.entities import LoggedModelOutput, Metric
+
+        tags = (
+            {_DESCRIPTION: markdown_text(record.model_description)[:_LONGEST_VALUE]} if record.model_description else {}
+        )
+        model_id = client.create_logged_model(experiment_id, record.model_name, self.id, tags).model_id
         with on_disk(record.model_files) as folder:
             client.log_model_artifacts(model_id, folder)
         client.finalize_logged_model(model_id, "READY")
         client.log_outputs(self.id, [LoggedModelOutput(model_id, step=0)])
+        # MLflow files a model's metrics under its run too, where the plain names are the plain model's.
+        measured_on = (dataset.name, dataset.digest) if dataset else ()
+        now, defined = int(time.time() * 1000), {k: v for k, v in record.model_metrics.items() if math.isfinite(v)}
+        metrics = [
+            Metric(f"saved/{name}", float(value), now, 0, model_id, *measured_on) for name, value in defined.items()
+        ]
+        client.log_batch(self.id, metrics, synchronous=True)
         return f"models:/{model_id}"
+
+
+def _dataset(tags: dict[str, str]) -> "Dataset":
+    """Its name and fingerprint, and nothing of its rows."""
+    from mlflow.entities import Dataset
+
+    return Dataset(tags.get("dataset", "data")[:500], tags["data_fingerprint"], "code", '{"tags": {}}')
 
 
 def _experiment_id(client: "MlflowClient", name: str) -> str:
     from mlflow.exceptions import MlflowException
 
-    if (found := client.get_experiment_by_name(name)) is not None:
-        return found.experiment_id
+    if (existing := client.get_experiment_by_name(name)) is not None:
+        return existing.experiment_id
     try:
         # With this tag, the UI opens on the runs and not on its pages for language models.
         return client.create_experiment(name, tags={"mlflow.experimentKind": "custom_model_development"})
     except MlflowException:
-        if (found := client.get_experiment_by_name(name)) is None:
+        if (existing := client.get_experiment_by_name(name)) is None:
             raise
-        return found.experiment_id  # another run made it first
+        return existing.experiment_id  # another run made it first
 
 
 @contextmanager
@@ -125,6 +179,6 @@ def on_disk(files: dict[str, bytes]) -> Iterator[str]:
         yield folder
 
 
-def _markdown_text(text: str) -> str:
+def markdown_text(text: str) -> str:
     """MLflow renders a description as Markdown. As entities, these marks show as themselves."""
     return re.sub(r"[<>&\[\]*`\\~|#]|(?<![^\W_])_|_(?![^\W_])", lambda mark: f"&#{ord(mark[0])};", text)
