@@ -142,6 +142,11 @@ def test_a_run_registers_the_saved_model_and_the_gate_judges_that_one(server, cl
 
     assert cli(*(word for word in words if not word.startswith("gate."))).status == 0
     assert versions_of(server, "hiring")["2"].tags["gate"] == "none"
+    ended = cli(
+        "audit", *OWN_FILE[:4], f"model_uri={result_in()['model_uri']}", "explain=none", "tracking.register=again"
+    )
+    assert ended.status == 0, ended.err
+    assert versions_of(server, "again")["1"].source == versions_of(server, "hiring")["2"].source
 
 
 def test_a_release_that_cannot_be_made_is_an_error(cli):

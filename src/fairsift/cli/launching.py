@@ -52,7 +52,7 @@ def launch(command: str, typed: list[str], *, multirun: bool, config_dir: str | 
         wanted = {*keys_of(ReadOptions), *(word.lstrip("+").partition("=")[0].partition(".")[2] for word in typed)}
         values["dataset"] = {key: value for key, value in values["dataset"].items() if key in wanted}
     for word in typed:
-        if f"{_group(word)}=none" in set(typed) - {word} and not word.startswith(f"{_group(word)}="):
+        if composed.hydra.runtime.choices.get(_group(word)) == "none" and not word.startswith(f"{_group(word)}="):
             raise InputError(f"{word} would have no effect, because {_group(word)} is none. Leave it out.")
     return _execute(command, typed, values, Path(values.get("output_dir") or composed.hydra.run.dir))[0]
 

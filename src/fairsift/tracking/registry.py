@@ -2,9 +2,13 @@
 
 import warnings
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from fairsift.tracking.store import open_client
 from fairsift.tracking.writing import Run, markdown_text
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
 
 
 def register(run: Run, name: str, source: str, description: str, tags: Mapping[str, str]) -> str:
@@ -17,20 +21,24 @@ def register(run: Run, name: str, source: str, description: str, tags: Mapping[s
     except MlflowException as error:
         if error.error_code not in ("RESOURCE_ALREADY_EXISTS", "ALREADY_EXISTS"):
             raise
-    source = _fixed_source(run, source)
+    source, trained_in = _origin(client, source)
     model_id = source.removeprefix("models:/") if source.startswith("models:/") else None
     version = client.create_model_version(
-        name, source, run.id, dict(tags), description=markdown_text(description), model_id=model_id
+        name, source, trained_in, dict(tags), description=markdown_text(description), model_id=model_id
     )
     return f"models:/{name}/{version.version}"
 
 
-def _fixed_source(run: Run, source: str) -> str:
-    """A version or an alias stands for its own source, which stays when the alias moves."""
-    client, path = open_client(run.uri), source.removeprefix("models:/")
+def _origin(client: "MlflowClient", source: str) -> tuple[str, str | None]:
+    """The model's own URI, which stays when an alias moves, and the run that logged it."""
+    path = source.partition(":/")[2]
     name, _, number = path.partition("/")
-    if path == source or not (number or "@" in path):
-        return source
+    if source.startswith("runs:/"):
+        experiment_id = client.get_run(name).info.experiment_id
+        logged = client.search_logged_models([experiment_id], f"source_run_id = '{name}'")  # get_run checked the id
+        return next((model.model_uri for model in logged if model.name == number), source), name
+    if not number and "@" not in path:
+        return source, client.get_logged_model(name).source_run_id
     if "@" in path:
         version = client.get_model_version_by_alias(*path.rsplit("@", 1))
     elif number.isdigit():
@@ -39,4 +47,4 @@ def _fixed_source(run: Run, source: str) -> str:
         with warnings.catch_warnings(action="ignore"):  # that stages are deprecated
             newest = client.get_latest_versions(name, None if number == "latest" else [number])
         version = max(newest, key=lambda candidate: int(candidate.version))
-    return _fixed_source(run, str(version.source))
+    return str(version.source), version.run_id or None
