@@ -59,6 +59,8 @@ FORMS = {
     "named.csv": lambda p: p.write_text(csv(date_format="%d %b %Y")),
     **{f"t.csv.{end}": lambda p: TABLE.to_csv(p, index=False) for end in ("gz", "bz2", "xz", "zip")},
     "t.parquet": lambda p: TABLE.to_parquet(p),
+    "t.feather": lambda p: TABLE.to_feather(p),
+    "t.jsonl.gz": lambda p: TABLE.astype({"since": str}).to_json(p, orient="records", lines=True),
     "t.xlsx": lambda p: TABLE.to_excel(p, index=False),
     "sheets.xlsx": save_second_sheet,
     "t.xls": save_xls,
@@ -156,7 +158,7 @@ def test_what_is_unclear_is_refused_with_the_fix(tmp_path, text, keys, message):
         load(written(tmp_path, text), **keys)
 
 
-@pytest.mark.parametrize("name", ["t.parquet", "t.xlsx", "t.csv.gz", "t.csv.zip", "t.csv.xz"])
+@pytest.mark.parametrize("name", ["t.parquet", "t.feather", "t.jsonl.gz", "t.xlsx", "t.csv.gz", "t.csv.zip", "t.csv.xz"])
 def test_a_cut_off_file_is_refused(tmp_path, name):
     FORMS[name](path := tmp_path / name)
     path.write_bytes(path.read_bytes()[:-200])
