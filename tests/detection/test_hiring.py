@@ -33,12 +33,19 @@ def test_a_table_of_counts_becomes_an_audit_to_hand_over(cli):
     ended = cli("audit", *words.split(), *UNTRACKED)
     days.append(datetime.date.today().isoformat())
     hiring = result_in()["hiring"]
-    rows = {row["group"]: [row[key] for key in ("applicants", "selected", "rate", "impact_ratio")] for row in hiring["categories"]}
+    rows = {
+        row["group"]: [row[key] for key in ("applicants", "selected", "rate", "impact_ratio")]
+        for row in hiring["categories"]
+    }
     assert rows["female"] == pytest.approx([410, 142, 142 / 410, (142 / 410) / (254 / 560)])
     assert rows["female & Black"] == pytest.approx([100, 20, 0.2, 0.4])
     assert rows["male & Native"] == pytest.approx([10, 9, 0.9, 1.8])  # under 2%, so not the highest
     assert rows["female & Native"] == [3, None, None, None]
-    assert {row["attribute"]: row["applicants"] for row in hiring["not_known"]} == {"sex": 30, "race": 7, "sex & race": 37}
+    assert {row["attribute"]: row["applicants"] for row in hiring["not_known"]} == {
+        "sex": 30,
+        "race": 7,
+        "sex & race": 37,
+    }
     assert [row["group"] for row in hiring["left_out"]] == ["Native", "female & Native", "male & Native"]
     assert hiring["date"] in days
     for text in (ended.out, Path("out/report.html").read_text()):

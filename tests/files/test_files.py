@@ -158,7 +158,9 @@ def test_what_is_unclear_is_refused_with_the_fix(tmp_path, text, keys, message):
         load(written(tmp_path, text), **keys)
 
 
-@pytest.mark.parametrize("name", ["t.parquet", "t.feather", "t.jsonl.gz", "t.xlsx", "t.csv.gz", "t.csv.zip", "t.csv.xz"])
+@pytest.mark.parametrize(
+    "name", ["t.parquet", "t.feather", "t.jsonl.gz", "t.xlsx", "t.csv.gz", "t.csv.zip", "t.csv.xz"]
+)
 def test_a_cut_off_file_is_refused(tmp_path, name):
     FORMS[name](path := tmp_path / name)
     path.write_bytes(path.read_bytes()[:-200])
@@ -173,6 +175,7 @@ def test_a_cut_off_file_is_refused(tmp_path, name):
         (["1.234,5", "2.000 €", "\N{MINUS SIGN}3,5", ""], [1234.5, 2000, -3.5, np.nan]),
         (["1 234,5", "57%", "1e3", "?"], [1234.5, 0.57, 1000, np.nan]),
         (["1,5", "2.5", "7", "-"], [1.5, 2.5, 7, np.nan]),
+        (["\uff11\uff12.\uff15", "1e2%"], [12.5, 1]),
         (["0.5", "inf", "-Inf"], [0.5, np.inf, -np.inf]),
     ],
 )

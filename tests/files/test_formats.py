@@ -69,7 +69,9 @@ def test_json_lines_whose_blocks_differ(tmp_path, monkeypatch):
     assert (table["x"], table["day"][:2]) == ([1, 2.5, 3], ["2025-01-31", "soon"])
 
 
-@pytest.mark.parametrize(("content", "row"), [('{"x": 1}\n{"x": \n', 2), ('{"x": 1}\n{"x": "a"}', 2), ('[{"x": 1}]', 1)])
+@pytest.mark.parametrize(
+    ("content", "row"), [('{"x": 1}\n{"x": \n', 2), ('{"x": 1}\n{"x": "a"}', 2), ('[{"x": 1}]', 1)]
+)
 def test_faulty_json_lines_are_named(tmp_path, content, row):
     (tmp_path / "t.json").write_text(content)
     with pytest.raises(InputError, match=rf"JSON lines \(row {row}:"):

@@ -62,14 +62,18 @@ def test_na_is_no_decision(spec):
     unclear = small(guess=["yes", "NA", "NA", "yes"])
     with pytest.raises(InputError, match="'NA' could be the unfavourable outcome"):
         read_predictions(spec(unclear, prediction="guess", favorable="yes"))
-    assert len(read_predictions(spec(unclear, prediction="guess", favorable="yes", unfavorable="NA")).outcomes.y_pred) == 4
+    assert (
+        len(read_predictions(spec(unclear, prediction="guess", favorable="yes", unfavorable="NA")).outcomes.y_pred) == 4
+    )
 
 
 def test_a_slice_in_which_no_one_was_favoured(spec):
     table = small(guess=["no"] * 4)
     with pytest.raises(InputError, match=r"confirm it by setting dataset\.unfavorable to 'no'"):
         read_predictions(spec(table, prediction="guess", favorable="yes"))
-    assert not read_predictions(spec(table, prediction="guess", favorable="yes", unfavorable="no")).outcomes.y_pred.any()
+    assert not read_predictions(
+        spec(table, prediction="guess", favorable="yes", unfavorable="no")
+    ).outcomes.y_pred.any()
     with pytest.raises(InputError, match="confirm it by giving true and false"):
         fairsift.audit(None, table["guess"], sensitive_features=table["group"], pos_label="yes")
 
@@ -94,7 +98,11 @@ def test_decisions_beside_a_numeric_outcome_are_not_cut(spec):
     assert read_predictions(spec(table, at_most=30, **keys)).outcomes.y_pred.tolist() == [True, False, False]
     with pytest.raises(InputError, match="decisions or amounts"):
         read_predictions(spec(table, at_most=0, **keys))
-    assert read_predictions(spec(table, at_most=0, favorable="0", **keys)).outcomes.y_pred.tolist() == [False, True, True]
+    assert read_predictions(spec(table, at_most=0, favorable="0", **keys)).outcomes.y_pred.tolist() == [
+        False,
+        True,
+        True,
+    ]
 
 
 def test_risk_scores_are_refused_until_their_direction_is_given(spec):
@@ -148,7 +156,12 @@ def test_groups_from_a_second_file(spec):
     keys = {"join": "people.parquet", "key": "id", "prediction": "guess"}
     decisions = {"id": [2**60 + 1, 2**60, 2**60 + 1, 9], "guess": [1, 0, 0, 1]}
     pd.DataFrame({"id": pd.array([2**60, 2**60 + 1, None]), "group": ["a", "b", "c"]}).to_parquet("people.parquet")
-    assert list(read_predictions(spec(decisions, **keys)).outcomes.attributes[0].values()) == ["b", "a", "b", "(missing)"]
+    assert list(read_predictions(spec(decisions, **keys)).outcomes.attributes[0].values()) == [
+        "b",
+        "a",
+        "b",
+        "(missing)",
+    ]
     pd.DataFrame({"id": [777, 777], "group": ["a", "b"]}).to_parquet("people.parquet")
     with pytest.raises(InputError, match=r"Rows 1 and 2 of people\.parquet") as refusal:
         read_predictions(spec(decisions, **keys))

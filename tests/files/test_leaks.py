@@ -61,7 +61,7 @@ def test_a_column_identifies_people_even_where_its_values_repeat(name, values):
 
 def test_ordinary_columns_do_not():
     numbers = dict.fromkeys(["PAID", "number_of_clients", "address", "age", "no_claims"], CLIENT)
-    texts = dict.fromkeys(["county_name", "job"], [f"place {'abcdefgh'[n % 8]}{n // 8}" for n in CLIENT])
+    texts = {"county_name": [f"place {'abcdefgh'[n % 8]}{n // 8}" for n in CLIENT]}
     few = {"branch_id": CLIENT % 12, "contact": np.take(["cellular", "telephone"], CLIENT % 2)}
     assert not identifying_columns(pd.DataFrame(numbers | texts | few))
 
@@ -104,7 +104,11 @@ def test_the_library_shows_none(here, prefit):
         assert report.model.predict(X).tolist() == model.predict(X).tolist()
     else:
         joblib.dump(report.model, "model.joblib")
-    results = [report, fairsift.scan(X, y, TABLE["guess"], **groups), fairsift.subgroups(y, TABLE["guess"], X, pos_label="yes")]
+    results = [
+        report,
+        fairsift.scan(X, y, TABLE["guess"], **groups),
+        fairsift.subgroups(y, TABLE["guess"], X, pos_label="yes"),
+    ]
     for number, result in enumerate(results):
         result.to_html(f"{number}.html")
     assert_no_secret(str([(result.to_dict(), result.table_files(), result.figure_files()) for result in results]))

@@ -92,6 +92,10 @@ def test_a_second_header_in_another_order_is_refused(read):
 
 
 def test_total_can_be_an_ordinary_value(read):
+    firms = ["firm", *(f"Firm {n}" for n in range(199)), "Total Fitness Ltd"]
+    assert (
+        audited(read([f"{firm},{line.removesuffix('seen')}" for firm, line in zip(firms, LINES, strict=True)])) == 200
+    )
     covers = ["cover", *["total", "partial"] * 100]
     assert audited(read([f"{cover},{line}" for cover, line in zip(covers, LINES, strict=True)])) == 200
 
@@ -109,7 +113,9 @@ def test_a_comma_that_shifts_cells_is_named_even_if_the_last_is_empty(read):
 def test_a_decimal_mark_that_changes_is_named(read):
     scores = [f"1.{row:03}" if row < 150 else f'"1,{row:03}"' for row in range(200)]
     with pytest.raises(InputError, match=r"'1\.000' in row 2 and '1,150' in row 152"):
-        read([LINES[0], *(f"{'ab'[row % 2]},yes,no,{score},seen" for row, score in enumerate(scores))], unfavorable="no")
+        read(
+            [LINES[0], *(f"{'ab'[row % 2]},yes,no,{score},seen" for row, score in enumerate(scores))], unfavorable="no"
+        )
 
 
 def test_a_workbooks_notes_and_totals_are_skipped_too(tmp_path):
@@ -124,7 +130,7 @@ def test_no_line_is_lost_among_random_quotes_separators_and_line_breaks(tmp_path
     rng, path, outcomes = np.random.default_rng(seed), tmp_path / "t.csv", Counter()
     for _ in range(60):
         monkeypatch.setattr(text, "BLOCK_SIZE", int(rng.choice([50, 400, 10**5])))
-        separator, ending = rng.choice(list(",;\t")), rng.choice(["\n", "\r\n", "\r"])
+        separator, ending = map(str, (rng.choice(list(",;\t")), rng.choice(["\n", "\r\n", "\r"])))
         order = rng.permutation(5)
         rows = [[f"#{n}#", rng.choice(["a", "b"]), *rng.choice(["yes", "no"], 2), "seen"] for n in range(40)]
         for row in rng.choice(40, rng.integers(4)):

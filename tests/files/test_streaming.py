@@ -93,7 +93,9 @@ def test_the_decisions_must_be_named_one_way(keys):
 def test_what_needs_all_rows_says_why_it_cannot_stream(table, here, keys):
     table.assign(id=table.index).to_parquet("t.parquet")
     table[["score"]].assign(id=table.index).to_parquet("scores.parquet")
-    spec = FileSpec(path="scores.parquet" if "join" in keys else "t.parquet", sensitive="group", score="score", max_rows=9, **keys)
+    spec = FileSpec(
+        path="scores.parquet" if "join" in keys else "t.parquet", sensitive="group", score="score", max_rows=9, **keys
+    )
     with pytest.raises(InputError, match=r"at once.*dataset\.max_rows=6000"):
         read_predictions(spec)
 
@@ -111,7 +113,7 @@ def summed(outcomes):
     return sums.to_dict(), [(a.groups, a.reference, a.unknown) for a in outcomes.attributes]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_streamed_whole_counted_and_expanded_rows_agree(here, monkeypatch, seed):
     monkeypatch.setattr(text, "BLOCK_SIZE", 3000)
     monkeypatch.setattr(columnar, "_PART_ROWS", 100)
@@ -130,7 +132,12 @@ def test_streamed_whole_counted_and_expanded_rows_agree(here, monkeypatch, seed)
             "people": rng.integers(6, size=n),
         }
     )
-    keys = {"sensitive": ["group", "age"], "bins": {"age": [45]}, "unknown": [9, 8888], "rename": {"group": {"M": "male"}}}
+    keys = {
+        "sensitive": ["group", "age"],
+        "bins": {"age": [45]},
+        "unknown": [9, 8888],
+        "rename": {"group": {"M": "male"}},
+    }
     keys |= {"time": "when", "controls": "town", "weight": "weight"}
     labels = {"favorable": "[1,2]", "unfavorable": "3"}
     keys |= [

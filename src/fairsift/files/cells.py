@@ -11,14 +11,13 @@ from fairsift.files.dates import without_time_of_day
 from fairsift.files.groups import band_numbers, group_rules
 from fairsift.files.joining import UNMATCHED
 from fairsift.files.labels import Cut
-from fairsift.files.numbers import NumberReader, distinct_texts
+from fairsift.files.numbers import FIRST_ROWS, NumberReader, distinct_texts
 from fairsift.files.scores import threshold_cut
 from fairsift.files.spec import FileSpec
 from fairsift.files.table import UserTable
 from fairsift.files.tally import ROWS
 
 DECISION = "\0decision"  # made from the score, as "1" or "0"
-_FIRST_ROWS = 10_000
 
 
 class CellReader:
@@ -27,7 +26,7 @@ class CellReader:
     def __init__(self, user: UserTable, start: pd.DataFrame, spec: FileSpec | None = None) -> None:
         """`start` holds the first rows, or all of them. A `spec` replaces the table's own."""
         self.spec = spec = spec or user.spec
-        start = start.head(_FIRST_ROWS)
+        start = start.head(FIRST_ROWS)
         self.rules = group_rules(spec, start, user.source.decimal)
         self.decimals = {name: user.decimal(name) for name in user.columns}
         self.cut = Cut.of(spec)

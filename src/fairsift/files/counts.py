@@ -7,7 +7,7 @@ import pandas as pd
 
 from fairsift.common.arrays import Ints
 from fairsift.errors import InputError
-from fairsift.files.numbers import NumberReader, in_row
+from fairsift.files.numbers import FIRST_ROWS, NumberReader, in_row
 from fairsift.files.rows import blank_rows
 from fairsift.files.spec import FileSpec
 
@@ -35,7 +35,7 @@ def count_hints(table: pd.DataFrame, spec: FileSpec) -> list[str]:
     """A hint if the table's first rows look like a table of counts that was not named as one."""
     if spec.count is not None:
         return []
-    table = table.head(10_000)
+    table = table.head(FIRST_ROWS)
     unnamed = [name for name in table if name not in spec.needed and _COUNT_NAME.fullmatch(name)]
     for name in [*spec.listed("weight"), *unnamed]:
         numbers = pd.to_numeric(

@@ -49,6 +49,8 @@ class DelimitedFile(TableSource):
         self._judge = LineJudge(header, body, wanted)
         # A stray quote in or above the header must not hide the first rows.
         for start, end in pairwise([0, *line_ends[: position + 1]]):
+            if end > start + 1 and not body:
+                raise self._stray_quote(start + 1)
             if end > start + 1:
                 lines = list(islice(io.StringIO(self._text.start, newline=""), start + 1, end))
                 self._refuse_swallowed_rows(lines, start + 1, least=1)
@@ -122,7 +124,7 @@ class DelimitedFile(TableSource):
                 cells = next(reader)
                 if reader.line_num > start + 1:
                     list(csv.reader(lines[start : reader.line_num], delimiter=self.separator, strict=True))
-                    self._refuse_swallowed_rows(lines[start : reader.line_num], number, least=2)
+                    self._refuse_swallowed_rows(lines[start : reader.line_num], number, 1 + (len(cells) == width))
             except csv.Error as error:
                 raise self._stray_quote(number) from error
             if reason := self._judge.why_no_row(cells, number):
@@ -140,7 +142,7 @@ class DelimitedFile(TableSource):
         return table, pd.Index(numbers, dtype=int), reader.line_num
 
     def _refuse_swallowed_rows(self, lines: list[str], number: int, least: int) -> None:
-        """Two stray quotes make one cell of all the rows between them."""
+        """Two stray quotes make one cell of all the rows between them. `least` such rows show it."""
         if sum(self._judge.resembles_row(line.split(self.separator)) for line in lines) >= least:
             raise self._stray_quote(number)
 

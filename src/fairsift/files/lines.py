@@ -42,8 +42,9 @@ class LineJudge:
                 )
             return HEADER
         if _TOTAL.fullmatch(cells[first]) and not self._is_usual(cells[first], first, exactly=True):
-            others = (at for at in range(len(self.header)) if at != first and self.header[at])
-            if not all(at < len(cells) and self._is_usual(cells[at], at) for at in others):
+            # "Total Fitness Ltd" may be a name, so the line's other cells must be odd too.
+            others = [at for at, name in enumerate(self.header) if name] if first in self._named else self._named
+            if not all(at < len(cells) and cells[at] and self._is_usual(cells[at], at) for at in others if at != first):
                 return TOTALS
         if first > 0 and self.header[0] and any(self._is_stray_number(cells, at) for at in self._named):
             return TOTALS  # with no word to say so

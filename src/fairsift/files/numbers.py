@@ -16,13 +16,16 @@ MISSING_WORDS = (
 # fmt: on
 _SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}'\N{RIGHT SINGLE QUOTATION MARK}"
 _OTHER_MARK = {".": ",", ",": "."}
-_FIRST_ROWS = 10_000
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # East Asian keyboards type full-width digits
+FIRST_ROWS = 10_000  # they settle how a column is read, wherever a batch ends
 
 
 def distinct_texts(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
     """Each row's code, and each code's stripped text, which is NaN if it stands for a missing value."""
     codes, values = pd.factorize(column, use_na_sentinel=False)
     texts = pd.Series(values).astype("str").str.strip()
+    if not texts.str.isascii().all():
+        texts = texts.str.translate(_NARROW)
     return codes, texts.mask(texts.str.lower().isin(MISSING_WORDS))
 
 
@@ -75,8 +78,8 @@ class NumberReader:
             return column, pd.Series([], dtype="str")
         if not self._has_started:
             self._has_started = True
-            if len(column) > _FIRST_ROWS:  # so that the result does not depend on where a batch ends
-                self.parse(column.iloc[:_FIRST_ROWS])
+            if len(column) > FIRST_ROWS:
+                self.parse(column.iloc[:FIRST_ROWS])
         codes, texts = distinct_texts(column)
         if texts.dropna().str.fullmatch(r"-?[0-9]+(\.[0-9]+)?").all():  # the usual case, which is quick
             point = texts.astype("float64[pyarrow]").astype(float)

@@ -14,6 +14,7 @@ from fairsift.files.counts import count_hints
 from fairsift.files.decoding import Decoder
 from fairsift.files.features import choose_features
 from fairsift.files.groups import refuse_continuous
+from fairsift.files.numbers import FIRST_ROWS
 from fairsift.files.rows import RowFilter
 from fairsift.files.scores import check_decisions_named, check_direction
 from fairsift.files.spec import FileSpec
@@ -77,14 +78,11 @@ def _whole(user: UserTable, with_features: bool) -> Predictions:
 def _streamed(user: UserTable, seed: int) -> Predictions:
     spec, source = user.spec, user.source
     _refuse_what_needs_all_rows(spec, source.estimated_rows)
-    first = next((frame for part in source.parts() for frame in source.frames(part, spec.needed, Counter())), None)
-    if first is None:
-        raise source.no_rows()
+    first, _ = source.read(spec.needed, spec.needed, most=FIRST_ROWS)
     cells = CellReader(user, first)
-    first = first.head(10_000)
     refuse_continuous(first, cells.rules, spec)
     controls = spec.listed("controls")
-    samples_controls = bool(controls) and len(first[controls].drop_duplicates()) > min(_MOST_STRATA, len(first) / 10)
+    samples_controls = bool(controls) and len(first[controls].drop_duplicates()) > _MOST_STRATA
     keys = [name for key in ("target", "prediction", "baseline", "sensitive", "time") for name in spec.listed(key)]
     keys += [DECISION] * (spec.prediction is None) + ([] if samples_controls else controls)
     sampled = ["ROC-AUC and all else that needs scores"] * (spec.score is not None) + [

@@ -46,17 +46,23 @@ class TableSource(ABC):
         for table, numbers in self._checked(part, columns, columns, skipped):
             yield to_frame(table).set_axis(numbers)
 
-    def read(self, columns: list[str], needed: list[str]) -> tuple[pd.DataFrame, Counter[str]]:
-        """All rows, and the lines that were skipped. A `needed` column must not be ambiguous."""
+    def read(self, columns: list[str], needed: list[str], most: int | None = None) -> tuple[pd.DataFrame, Counter[str]]:
+        """All rows or the first `most`, and the lines that were skipped. A `needed` column must not be ambiguous."""
         skipped: Counter[str] = Counter()
-        batches = [batch for part in self.parts() for batch in self._checked(part, columns, needed, skipped)]
+        batches, rows = [], 0
+        for batch in (batch for part in self.parts() for batch in self._checked(part, columns, needed, skipped, most)):
+            batches.append(batch)
+            rows += len(batch[0])
+            if most is not None and rows >= most:
+                break
         if not batches:
             raise self.no_rows()
         try:
             table = pa.concat_tables([table for table, _ in batches], promote_options="permissive")
         except pa.ArrowException as error:
             raise unreadable(self.path, error) from error
-        return to_frame(table).set_axis(np.concatenate([numbers for _, numbers in batches])), skipped
+        numbers = np.concatenate([numbers for _, numbers in batches])
+        return to_frame(table[:most]).set_axis(numbers[:most]), skipped
 
     def stored_batches(self, needed: list[str], skipped: Counter[str]) -> Iterator[pa.Table]:
         """Every column of every row, in order and as stored."""
