@@ -44,7 +44,7 @@ def caught(clusters: dict[str, list[str]], watched: Iterable[str], strains: Stra
 def judged(name: str, kind: str, split: int, retraining: Sequence[int]) -> Iterator[list[list[int]]]:
     comparisons, counts = sampled(name, kind, split)[0].comparisons, full_size(name, kind, split)
     retrained = np.array([full_size(name, kind, other)[0] for other in retraining])
-    judges = [strains_of(own, comparisons) for own in (counts[0], retrained, counts[1:])]
+    judges = [strains_of(cases, comparisons) for cases in (counts[0], retrained, counts[1:])]
     both = (selections(name, kind, split, METHODS[method]) for method in ("counts", "robust"))
     for from_counts, robust in zip(*both, strict=True):
         lists = [

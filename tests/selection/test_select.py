@@ -53,7 +53,7 @@ def test_robust_needs_five_models_and_watches_what_typically_fails():
     breaches = 0
     for group, (leader, members) in product("bc", chosen.clusters.items()):
         values = {name: METRICS[name](counts.loc[group].values, counts.loc["a"].values) for name in (leader, *members)}
-        failing = {name for name, own in values.items() if (~is_within(own, METRICS[name].tolerance)).sum() >= 3}
+        failing = {name for name, seen in values.items() if (~is_within(seen, METRICS[name].tolerance)).sum() >= 3}
         assert not failing or failing & set(chosen.watch)
         breaches += bool(failing)
     assert breaches
