@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from sklearn.svm import SVC
 
 from fairsift import InputError
 from fairsift.data.encoding import TableEncoder
+from fairsift.data.labels import Labels
 from fairsift.data.splits import assign_folds, split_rows
-from fairsift.models import decisions, favorable_scores, fit_classifier
-from fairsift.models.fitting import resample_by_weight
+from fairsift.models import Learner
+from fairsift.models.weighting import resample_by_weight
 
 
 def test_matches_scikit_learn_and_learns_from_training_rows_only(demo):
@@ -57,17 +57,9 @@ def test_splits_keep_each_cells_share(cells, seed):
     assert all(np.ptp(np.bincount(folds[cells == cell], minlength=5)) <= 1 for cell in set(cells))
 
 
-@pytest.mark.parametrize("gamma", ["auto", 0.7])
-def test_the_fast_svc_path_equals_libsvm(gamma):
-    X = np.random.default_rng(0).normal(size=(1500, 6))
-    model = SVC(gamma=gamma).fit(X[:500], (X[:500, 0] * X[:500, 1] > 0).astype(int))
-    assert (decisions(model, X) == model.predict(X)).all()
-    np.testing.assert_allclose(favorable_scores(model, X), 1 / (1 + np.exp(-model.decision_function(X))))
-
-
 def test_a_model_without_weights_gets_rows_resampled_by_them():
-    weights = np.array([0, 1, 3, 0.5, 0.5, 1])
+    weights = np.array([0, 0.5, 1, 1.5, 3, 0])
     assert (np.abs(np.bincount(resample_by_weight(weights, 0), minlength=6) - weights) < 1).all()
     X, y = np.zeros((100, 1)), np.arange(100) < 20
-    model = fit_classifier(KNeighborsClassifier(100), X, y, seed=0, weights=np.where(y, 16.0, 1.0))
-    assert favorable_scores(model, X[:1]) == pytest.approx(0.8, abs=0.011)
+    model = Learner.of(KNeighborsClassifier(100), X, Labels(1, 0)).fit(X, y, seed=0, weights=np.where(y, 16.0, 1.0))
+    assert model.score(X[:1]) == pytest.approx(0.8, abs=0.011)

@@ -11,7 +11,7 @@ from xgboost import XGBClassifier
 
 import fairsift
 from fairsift import InputError
-from fairsift.models import favorable_scores, with_encoding
+from fairsift.models import Model, with_encoding
 
 TABLE = applicants(140)
 X, Y = TABLE[["merit", "club", "town"]], (TABLE["hired"] == "yes").astype(int)
@@ -31,7 +31,7 @@ def explain(model, rows=None, features=X, **arguments):
 @pytest.mark.parametrize("explainer", MODELS)
 def test_values_add_up_to_the_favourable_score_and_shares_to_the_gap(explainer, pos_label):
     model = with_encoding(MODELS[explainer]).fit(X, Y)
-    scores = np.abs(1 - pos_label - favorable_scores(model, X))
+    scores = np.abs(1 - pos_label - Model.of(model).score(X))
     found = explain(model, rows=[3, 7], pos_label=pos_label)
     (part,) = found.parts
     assert part.explainer == explainer
@@ -59,7 +59,7 @@ def test_permutation_gives_exact_shapley_values_for_two_features():
     # Every row but the first is the same, so whichever are drawn as the background, it is that row.
     rows = np.vstack([[2.0, 1.0], np.tile([-1.0, 0.0], (4999, 1))])
     model = SVC().fit(X[["merit", "club"]].to_numpy(), Y)
-    neither, first, second, both = favorable_scores(model, np.array([[-1.0, 0], [2, 0], [-1, 1], [2, 1]]))
+    neither, first, second, both = Model.of(model).score(np.array([[-1.0, 0], [2, 0], [-1, 1], [2, 1]]))
     found = fairsift.explain(model, rows, sensitive_features=np.arange(5000) % 2, rows=[0]).local.sort_values("feature")
     np.testing.assert_allclose(
         found["effect"], [(first - neither + both - second) / 2, (second - neither + both - first) / 2]

@@ -99,7 +99,7 @@ def test_reject_option_weighs_an_ensemble_by_accuracy():
     expected = np.average(
         [member.predict_proba(TABLE[["score"]])[:, 1] for member in members], axis=0, weights=accuracies
     )
-    np.testing.assert_allclose(model.scorer_(TABLE[["score"]]), expected)
+    np.testing.assert_allclose(model.rule_.scorer(TABLE[["score"]]), expected)
 
 
 def test_exponentiated_gradient_is_fairlearns_lottery_and_no_class_probability():
@@ -154,7 +154,7 @@ def test_lfr_does_not_collapse(study, name):
 def test_adversarial_gradients_match_finite_differences(sees_label):
     rng = np.random.default_rng(0)
     X, y, groups = rng.normal(size=(40, 3)), rng.integers(2, size=40) / 1, rng.integers(3, size=40)
-    network, adversary = Classifier(3, 5, rng), Adversary(np.ones(3) / 3, sees_label=sees_label)
+    network, adversary = Classifier.drawn(3, 5, rng), Adversary(np.ones(3) / 3, sees_label=sees_label)
     adversary.parameters = rng.normal(size=len(adversary.parameters))
     logits, hidden = network.forward(X)
     _, by_own, by_logit = adversary.loss(logits, y, groups)

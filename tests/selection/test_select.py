@@ -157,7 +157,7 @@ def test_failed_and_one_class_models_are_counted():
     assert 0 < chosen.n_failed == 30 - chosen.sampled_counts["model"].nunique()
     assert "RuntimeError: no luck" in chosen.notes[0]
     # With a third group, the differences in base rate alone would make some metrics vary.
-    constant = select(DummyClassifier(strategy="constant", constant=1), applicants(), redraw=False)
+    constant = select(DummyClassifier(strategy="constant", constant="yes"), applicants(), redraw=False)
     assert constant.n_one_class == constant.n_models == 10
     assert len(constant.representatives) == len(constant.flagged) == 16
     assert set(constant.flagged.values()) == {"constant", "never defined"}

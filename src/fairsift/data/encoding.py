@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fairsift.common.arrays import Floats, Ints
 from fairsift.common.limits import MAX_CATEGORIES, MAX_ENCODED_COLUMNS
+from fairsift.data.inputs import column_names
 from fairsift.data.labels import label_key
 from fairsift.data.values import as_table, column_kind, factorize
 from fairsift.errors import InputError, listing
@@ -57,7 +58,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Floats:
         check_is_fitted(self)
         table = as_table(X)
-        if not isinstance(X, pd.DataFrame) and table.shape[1] == self.n_features_in_:
+        if column_names(X) is None and table.shape[1] == self.n_features_in_:
             table.columns = list(self.kinds_)
         if absent := [name for name in self.kinds_ if name not in table]:
             raise InputError(f"The rows lack {listing(absent)}, which the model was trained on. Add them.")
@@ -75,6 +76,23 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 encoded[:, start] = (np.where(missing, median, numbers) - mean) / spread
                 encoded[:, start + 1 : stop] = missing[:, None]
         return encoded
+
+
+def text_categories(X: Any) -> dict[str, list[str]]:
+    """The categories of each column that holds neither numbers nor dates."""
+    columns = (column for _, column in as_table(X).items() if column_kind(column) == "category")
+    return {column.name: [key for key in _common_categories(column) if key != _MISSING_KEY] for column in columns}
+
+
+def as_categories(X: Any, categories: dict[str, list[str]]) -> pd.DataFrame:
+    """For models that take pandas' categories. A rare or unseen value is missing, and a date is a number of days."""
+    columns = {
+        name: pd.Categorical.from_codes(_positions(column, categories[name]), categories[name])
+        if name in categories
+        else _as_numbers(column, column_kind(column))
+        for name, column in as_table(X).items()
+    }
+    return pd.DataFrame(columns)
 
 
 def _as_numbers(column: pd.Series, kind: str) -> Floats:

@@ -4,10 +4,12 @@ import re
 import unicodedata
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 
 from fairsift.common.arrays import Ints
+from fairsift.data.inputs import is_other_frame
 from fairsift.errors import InputError, listing
 
 _INVISIBLE = " \0\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
@@ -48,6 +50,8 @@ def factorize(values: Any, frequencies: Ints | None = None) -> tuple[Ints, list[
 
 def as_column(values: Any, argument: str) -> Any:
     """One value a row, as a Series or a NumPy array, without copying either."""
+    if not isinstance(values, pd.Series | np.ndarray) and nw.dependencies.is_into_series(values):
+        return nw.from_native(values, series_only=True).to_pandas().to_numpy()  # it has no index to pair rows by
     if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
         return values.iloc[:, 0]
     if isinstance(values, pd.Series):
@@ -84,6 +88,8 @@ def as_table(X: Any) -> pd.DataFrame:
     """Features as a DataFrame whose column names are distinct strings."""
     if hasattr(X, "toarray"):
         X = X.toarray()
+    elif is_other_frame(X):
+        X = nw.from_native(X).to_pandas()
     table = (X if isinstance(X, pd.DataFrame) else pd.DataFrame(X)).infer_objects().rename(columns=str)
     if table.columns.has_duplicates:
         repeated = table.columns[table.columns.duplicated()]

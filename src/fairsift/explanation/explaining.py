@@ -11,13 +11,15 @@ from fairsift.common.arrays import Floats, Ints
 from fairsift.common.seeds import as_seed, stream
 from fairsift.data.association import sample_rows
 from fairsift.data.groups import Attribute, encode_attributes, intersect, sensitive_columns
+from fairsift.data.identifiers import identifying_columns
+from fairsift.data.inputs import take_rows
 from fairsift.data.values import as_table, as_weights
 from fairsift.errors import InputError, import_extra, suggestion
 from fairsift.explanation import summaries
 from fairsift.explanation.result import Explanation
-from fairsift.explanation.shapley import Subject, exact_explainer, shap_values
+from fairsift.explanation.shapley import exact_explainer, shap_values
 from fairsift.explanation.surrogate import lime_weights
-from fairsift.models import favors_first_class
+from fairsift.models import Model
 
 _METHODS = {"shap": ("shap",), "lime": ("lime",), "all": ("shap", "lime")}
 _EXACT_BUDGET, _SAMPLED_BUDGET, _LIME_BUDGET = 1_000, 150, 40
@@ -71,42 +73,71 @@ def explain(
             regression), 150 for other models, and 40 for LIME.
 
     The other arguments are those of `fairsift.audit`.
+
+    Returns:
+        An `Explanation`.
+
+    Example:
+        >>> from sklearn.linear_model import LogisticRegression
+        >>> import fairsift
+        >>> from fairsift.data.demo import demo_table
+        >>> df = demo_table()
+        >>> X = df[["debt_to_income"]].assign(fashion=df["shopping_profile"] == "fashion")
+        >>> model = LogisticRegression().fit(X, df["decision"])
+        >>> explanation = fairsift.explain(model, X, sensitive_features=df["sex"], pos_label="approved")
+        >>> explanation.gaps["feature"][0]
+        'fashion'
     """
     settings = ExplainSettings(method, rows.tolist() if isinstance(rows, np.ndarray) else rows, max_rows)
     sensitive = sensitive_columns(sensitive_features, X=X, sample_weight=sample_weight)
-    is_frame = isinstance(X, pd.DataFrame)
-    table = (X if is_frame else as_table(X)).reset_index(drop=True)
-    subject = Subject(model, favors_first_class(model, pos_label), takes_array=not is_frame)
     attributes, weights = encode_attributes(sensitive, reference), as_weights(sample_weight)
-    return explain_rows(subject, table, attributes, weights, settings, as_seed(random_state), table)
+    return explain_rows(Model.of(model, pos_label=pos_label), X, attributes, weights, settings, as_seed(random_state))
 
 
 def explain_rows(
-    subject: Subject,
-    table: pd.DataFrame,
+    model: Model,
+    X: Any,
     attributes: Sequence[Attribute],
     weights: Floats | None,
     settings: ExplainSettings,
     seed: int,
-    numbered: pd.DataFrame,
+    *,
+    among: Ints | None = None,
+    row_numbers: Ints | None = None,
 ) -> Explanation:
-    """Summarise over `table`. Single rows are looked up by number in the index of `numbered`."""
-    background = table.iloc[sample_rows(len(table), _BACKGROUND_ROWS, seed)]
-    singles = _single_rows(subject, table, attributes, settings.rows, numbered, seed)
-    weights = np.ones(len(table)) if weights is None else weights
+    """Summarise over the positions `among`. Single rows are looked up among all, by their `row_numbers`."""
+    X = model.arranged(X)
+    among = np.arange(X.shape[0]) if among is None else among
+    attributes = [attribute.take(among) for attribute in attributes]
+    weights = np.ones(len(among)) if weights is None else weights[among]
+    background = among[sample_rows(len(among), _BACKGROUND_ROWS, seed)]
+    if settings.rows == "typical":
+        singles = _typical_rows(model, X, among, attributes, seed)
+    else:
+        singles = _numbered_rows(settings.rows or (), np.arange(X.shape[0]) if row_numbers is None else row_numbers)
+    alone = np.array(list(singles.values()), dtype=int)
+    hidden = identifying_columns(as_table(take_rows(X, background)), keep=[attribute.name for attribute in attributes])
+
+    def shown(rows: Ints) -> pd.DataFrame:
+        """A column that identifies people keeps its name and its effect, but none of its values."""
+        return as_table(take_rows(X, rows)).assign(**dict.fromkeys(hidden, "(hidden)"))
+
     parts = []
     for method in _METHODS[settings.method]:
-        rows, chances = _within_budget(attributes, weights, settings.max_rows or _budget(method, subject, table), seed)
-        asked = pd.concat([singles, table.iloc[rows]])
-        sample = summaries.Sample(table.iloc[rows], weights[rows] / chances, [a.take(rows) for a in attributes])
+        rows, chances = _within_budget(
+            attributes, weights, settings.max_rows or _budget(method, model, X.shape[1]), seed
+        )
+        asked = np.concatenate([alone, among[rows]])
+        sample = summaries.Sample(shown(among[rows]), weights[rows] / chances, [a.take(rows) for a in attributes])
         if method == "shap":
-            found = shap_values(subject, asked, background, seed)
-            values, base, unit, explainer = found.values, found.base, found.unit, found.explainer
-            gaps = summaries.gap_shares(found.in_score_units()[len(singles) :], sample)
+            shares = shap_values(model, X, asked, background, seed)
+            values, base, unit, explainer = shares.values, shares.base, shares.unit, shares.explainer
+            gaps = summaries.gap_shares(shares.in_score_units()[len(alone) :], sample)
         else:
-            values, base, unit, explainer = lime_weights(subject, asked, background, seed), None, "score", "lime"
+            values, base, unit, explainer = lime_weights(model, X, asked, background, seed), None, "score", "lime"
             gaps = None
-        own, sampled = values[: len(singles)], values[len(singles) :]
+        of_singles, sampled = values[: len(alone)], values[len(alone) :]
+        scores = model.score(take_rows(X, alone)) if singles else np.empty(0)
         parts.append(
             summaries.Part(
                 method=method,
@@ -118,18 +149,18 @@ def explain_rows(
                 effects=summaries.effects(sampled, sample),
                 spread=summaries.spread(sampled, sample),
                 gaps=gaps,
-                local=summaries.local(own, singles, subject.scores(singles) if len(singles) else np.empty(0)),
+                local=summaries.local(of_singles, shown(alone).set_axis(list(singles)), scores),
             )
         )
     return Explanation(tuple(parts))
 
 
-def _budget(method: str, subject: Subject, table: pd.DataFrame) -> int:
+def _budget(method: str, model: Model, width: int) -> int:
     if method == "lime":
         return _LIME_BUDGET
-    if exact_explainer(subject):
+    if exact_explainer(model):
         return _EXACT_BUDGET
-    return int(np.clip(_SAMPLED_BUDGET * (_SAMPLED_WIDTH / table.shape[1]) ** 2, 20, _SAMPLED_BUDGET))
+    return int(np.clip(_SAMPLED_BUDGET * (_SAMPLED_WIDTH / width) ** 2, 20, _SAMPLED_BUDGET))
 
 
 def _within_budget(attributes: Sequence[Attribute], weights: Floats, budget: int, seed: int) -> tuple[Ints, Floats]:
@@ -145,27 +176,21 @@ def _within_budget(attributes: Sequence[Attribute], weights: Floats, budget: int
     return rows, np.bincount(codes[rows])[codes[rows]] / sizes[codes[rows]]
 
 
-def _single_rows(
-    subject: Subject,
-    table: pd.DataFrame,
-    attributes: Sequence[Attribute],
-    asked: Any,
-    numbered: pd.DataFrame,
-    seed: int,
-) -> pd.DataFrame:
-    """The rows to explain one by one, indexed by their titles."""
-    if asked != "typical":
-        if absent := [number for number in asked or () if number not in numbered.index]:
-            raise InputError(f"There is no row {absent[0]} to explain. It is out of range, or was dropped.")
-        chosen = numbered.loc[list(dict.fromkeys(asked or ()))]
-        return chosen.set_axis([f"row {number}" for number in chosen.index])
-    some = sample_rows(len(table), 20_000, seed)
-    by_score = some[np.argsort(subject.scores(table.iloc[some]), kind="stable")]
+def _numbered_rows(asked: Sequence[Any], row_numbers: Ints) -> dict[str, int]:
+    """Each row's position, by its title."""
+    if absent := [number for number in asked if number not in row_numbers]:
+        raise InputError(f"There is no row {absent[0]} to explain. It is out of range, or was dropped.")
+    return {f"row {number}": int(np.argmax(row_numbers == number)) for number in asked}
+
+
+def _typical_rows(model: Model, X: Any, among: Ints, attributes: Sequence[Attribute], seed: int) -> dict[str, int]:
+    """The position of the median scorer in each of the largest groups, by its title."""
+    some = sample_rows(len(among), 20_000, seed)
+    by_score = some[np.argsort(model.score(take_rows(X, among[some])), kind="stable")]
     typical = []
     for attribute in attributes:
         for code, group in enumerate(attribute.groups):
             if len(members := by_score[attribute.codes[by_score] == code]):
                 typical.append((len(members), f"typical of {attribute.name} = {group}", members[len(members) // 2]))
     kept = sorted(typical, key=lambda entry: -entry[0])[:_MOST_SINGLE_ROWS]
-    titles, rows = zip(*(entry[1:] for entry in typical if entry in kept), strict=True)
-    return table.iloc[list(rows)].set_axis(list(titles))
+    return {title: int(among[row]) for size, title, row in typical if (size, title, row) in kept}

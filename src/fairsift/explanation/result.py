@@ -9,51 +9,60 @@ from fairsift.explanation.figures import draw_parts
 from fairsift.explanation.summaries import Part
 from fairsift.results import Result, Section
 from fairsift.results.charts import Figures
+from fairsift.results.wording import and_list, quoted
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Explanation(Result):
-    """What `fairsift.explain` found. An effect above 0 pushes toward the favourable outcome."""
+    """What `fairsift.explain` found. An effect above 0 pushes toward the favourable outcome.
+
+    Attributes:
+        importance: method, feature, mean_abs, direction.
+        effects: method, feature, value, n, mean_effect.
+        gaps: attribute, group, reference, gap, feature, contribution, share. Empty without SHAP.
+        local: method, row, score, feature, value, effect. Empty unless rows were asked for.
+    """
 
     parts: tuple[Part, ...]
+    # The (attribute, group) pairs whose gap the verdict may speak of. In a run, only the headline's. None is all.
+    focus: tuple[tuple[str, str], ...] | None = None
 
     section = Section("explanation", "Explanations", "What drives it", "explanation/explanation.html")
 
     @property
     def importance(self) -> pd.DataFrame:
-        """method, feature, mean_abs, direction."""
         return self._joined("importance")
 
     @property
     def effects(self) -> pd.DataFrame:
-        """method, feature, value, n, mean_effect."""
         return self._joined("effects")
 
     @property
     def gaps(self) -> pd.DataFrame:
-        """attribute, group, reference, gap, feature, contribution, share. Empty without SHAP."""
         return pd.DataFrame() if self.parts[0].gaps is None else self.parts[0].gaps
 
     @property
     def local(self) -> pd.DataFrame:
-        """method, row, score, feature, value, effect. Empty unless rows were asked for."""
         return self._joined("local")
 
     @property
     def verdict(self) -> str:
-        text = f"The model leans most on {', '.join(self.parts[0].importance['feature'].head(3))}."
-        if self.gaps.empty:
+        text = f"The model leans most on {and_list(map(quoted, self.parts[0].importance['feature'].head(3)))}."
+        gaps = self.gaps
+        if self.focus is not None and not gaps.empty:
+            gaps = gaps[pd.MultiIndex.from_frame(gaps[["attribute", "group"]]).isin(self.focus)]
+        if gaps.empty:
             return text
-        widest = self.gaps.loc[self.gaps["gap"].abs().idxmax()]
-        own = self.gaps[(self.gaps["attribute"] == widest["attribute"]) & (self.gaps["group"] == widest["group"])]
+        widest = gaps.loc[gaps["gap"].abs().idxmax()]
         if widest["gap"] == 0:
             return f"{text} All groups have the same mean score."
-        driver = own.loc[own["share"].idxmax()]
+        features = gaps[(gaps["attribute"] == widest["attribute"]) & (gaps["group"] == widest["group"])]
+        driver = features.loc[features["share"].idxmax()]
         share = "all" if driver["share"] >= 1 else f"{driver['share']:.0%}"
+        lower, higher = map(quoted, widest[["group", "reference"]].iloc[:: 1 if widest["gap"] < 0 else -1])
         return (
-            f"{text} By {widest['attribute']}, \u201c{widest['group']}\u201d scores {abs(widest['gap']):.3f} "
-            f"{'lower' if widest['gap'] < 0 else 'higher'} on average than \u201c{widest['reference']}\u201d, "
-            f"and {driver['feature']} accounts for {share} of that."
+            f"{text} By {widest['attribute']}, it scores {lower} lower on average than {higher}, and "
+            f"{quoted(driver['feature'])} accounts for {share} of that."
         )
 
     def draw(self) -> Figures:

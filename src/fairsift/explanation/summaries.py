@@ -94,7 +94,7 @@ def gap_shares(values: Floats, sample: Sample) -> pd.DataFrame:
             for code in range(len(attribute.groups))
             if (own := attribute.codes == code).sum() >= _FEWEST_ROWS
         }
-        for code in attribute.others:
+        for code in (code for code in attribute.others if code not in attribute.unknown):
             if code in means and attribute.reference in means:
                 parts = means[code] - means[attribute.reference]
                 shares = divide(parts, parts.sum())

@@ -1,38 +1,38 @@
 """LIME, on the user's own columns."""
 
+from typing import Any
+
 import numpy as np
-import pandas as pd
 
 from fairsift.common.arrays import Floats, Ints
 from fairsift.common.seeds import stream
 from fairsift.data.association import coarse_codes
+from fairsift.data.inputs import mix_rows, take_rows
+from fairsift.data.values import as_table
 from fairsift.errors import import_extra
-from fairsift.explanation.shapley import Subject
+from fairsift.models import Model
 
 _SAMPLES = 2_000
 _BANDS = 4
 
 
-def lime_weights(subject: Subject, rows: pd.DataFrame, background: pd.DataFrame, seed: int) -> Floats:
+def lime_weights(model: Model, X: Any, rows: Ints, background: Ints, seed: int) -> Floats:
     """How much each row's own value, or quartile for a number, adds to its score. Shaped (row, feature).
 
     LIME sees every column as codes, and they are turned back into real values for the model, so text,
     dates and missing values all work.
     """
     lime_tabular = import_extra("lime.lime_tabular", "lime")
-    pool = pd.concat([rows, background], ignore_index=True)
-    codes = np.column_stack([coarse_codes(column, _BANDS) for _, column in pool.items()])
-    width = rows.shape[1]
-    weights = np.zeros(rows.shape)
+    pool = take_rows(X, np.concatenate([rows, background]))
+    codes = np.column_stack([coarse_codes(column, _BANDS) for _, column in as_table(pool).items()])
+    width = X.shape[1]
+    weights = np.zeros((len(rows), width))
     for position in range(len(rows)):
         rng = stream(seed, "lime", position)
 
         def probabilities(asked: Floats, position: int = position, rng: np.random.Generator = rng) -> Floats:
-            columns = {
-                name: column.array.take(_donors(codes[:, at], asked[:, at].astype(int), position, rng))
-                for at, (name, column) in enumerate(pool.items())
-            }
-            scores = subject.scores(pd.DataFrame(columns))
+            donors = [_donors(codes[:, at], asked[:, at].astype(int), position, rng) for at in range(width)]
+            scores = model.score(mix_rows(pool, np.array(donors)))
             return np.column_stack([1 - scores, scores])
 
         explainer = lime_tabular.LimeTabularExplainer(

@@ -1,6 +1,7 @@
 """Adversarial debiasing (Zhang, Lemoine and Mitchell, 2018)."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import expit
@@ -9,12 +10,22 @@ from threadpoolctl import threadpool_limits
 from fairsift.common.arrays import Floats
 from fairsift.common.seeds import stream
 from fairsift.data.encoding import TableEncoder
-from fairsift.mitigation.base import Mitigator, TrainingRows
+from fairsift.mitigation.base import AIMS_BY_CONSTRAINT, Mitigator, Span, TrainingRows
 from fairsift.mitigation.networks import Adam, Adversary, Classifier
+from fairsift.mitigation.rules import Rule
 
 _BATCH_ROWS = 256
 _ADVERSARY_HEAD_START = 10  # its learning rate over the classifier's: a lagging adversary makes the gap swing
 _DAMPING = 0.02  # decay of the adversary's slopes, without which the two circle each other on small data
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkRule(Rule):
+    encoder: TableEncoder
+    network: Classifier
+
+    def score(self, X: Any, slots: None) -> Floats:
+        return expit(self.network.forward(self.encoder.transform(X))[0])
 
 
 class AdversarialDebiasing(Mitigator):
@@ -28,6 +39,10 @@ class AdversarialDebiasing(Mitigator):
         learning_rate: Adam's, at the start. It falls to 0.
         weight_decay: Keeps the network from learning a small data set by heart.
     """
+
+    name = "adversarial"
+    title = "a new neural network that is trained to hide the group"
+    search_space: ClassVar = {"alpha": Span(0.1, 30.0, log=True), "weight_decay": Span(1e-4, 0.05, log=True)}
 
     def __init__(
         self,
@@ -57,18 +72,21 @@ class AdversarialDebiasing(Mitigator):
     def predict_proba(self, X: Any) -> Floats:
         return self._class_probabilities(self.favorable_score(X))
 
+    def aims(self) -> list[str]:
+        return [AIMS_BY_CONSTRAINT[self.constraint]]
+
     def _check_settings(self) -> None:
-        self._require_choice("constraint", ("demographic_parity", "equalized_odds"))
+        self._require_choice("constraint", AIMS_BY_CONSTRAINT)
         self._require_number("n_hidden", 1, 10_000, int)
         self._require_number("n_steps", 1, kind=int)
         for name in ("alpha", "learning_rate", "weight_decay"):
             self._require_number(name, 0)
 
     def _fit(self, rows: TrainingRows) -> None:
-        self.encoder_ = TableEncoder().fit(rows.X)
-        X, y, slots = self.encoder_.transform(rows.X), rows.y.astype(float), rows.slots.clip(min=0)
+        encoder = TableEncoder().fit(rows.X)
+        X, y, slots = encoder.transform(rows.X), rows.y.astype(float), rows.slots.clip(min=0)
         rng = stream(self.seed_, "adversarial")
-        self.network_ = network = Classifier(X.shape[1], self.n_hidden, rng)
+        network = Classifier.drawn(X.shape[1], self.n_hidden, rng)
         shares = np.bincount(slots, rows.weights_or_ones) / rows.weights_or_ones.sum()
         adversary = Adversary(shares, sees_label=self.constraint == "equalized_odds")
         own_optimiser, its_optimiser = Adam(network.parameters), Adam(adversary.parameters)
@@ -84,9 +102,7 @@ class AdversarialDebiasing(Mitigator):
                 rate = self.learning_rate * (1 - step / self.n_steps)
                 own_optimiser.step(debiased(own, network.gradient(inputs, hidden, by_logit), self.alpha), rate)
                 its_optimiser.step(its_gradient + _DAMPING * adversary.slopes(), _ADVERSARY_HEAD_START * rate)
-
-    def _scores(self, X: Any, slots: None) -> Floats:
-        return expit(self.network_.forward(self.encoder_.transform(X))[0])
+        self.rule_ = NetworkRule(encoder, network)
 
 
 def debiased(own: Floats, adversarial: Floats, alpha: float) -> Floats:

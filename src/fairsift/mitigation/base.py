@@ -2,25 +2,40 @@
 
 import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fairsift.common.arrays import Bools, Floats, Ints
 from fairsift.common.seeds import as_seed
 from fairsift.data.groups import encode_attributes, require_two_groups, sensitive_columns
-from fairsift.data.labels import encode_labels, label_key
+from fairsift.data.inputs import as_input, column_names, take_columns, take_rows
+from fairsift.data.labels import Labels, encode_labels, label_key
 from fairsift.data.values import as_column, as_weights, check_aligned, factorize
 from fairsift.errors import InputError, listing, suggestion
+from fairsift.metrics.bounds import Bounds
 from fairsift.mitigation.group_index import GroupIndex
-from fairsift.models import take_rows
+from fairsift.mitigation.rules import Rule
+from fairsift.models import Learner
 
+PARITY = "statistical_parity_difference"
+DEFAULT_CONSTRAINTS: Bounds = {PARITY: (-0.02, 0.02)}
+AIMS_BY_CONSTRAINT = {"demographic_parity": PARITY, "equalized_odds": "equalized_odds_difference"}
 _ROWS_CHECKED_FOR_COLLAPSE = 2_000
+
+
+@dataclass(frozen=True)
+class Span:
+    """The range of a setting to search. Whole-number ends make it a range of whole numbers."""
+
+    low: float
+    high: float
+    log: bool = False
 
 
 class MitigationWarning(UserWarning):
@@ -62,7 +77,11 @@ class Mitigator(ClassifierMixin, BaseEstimator, ABC):
     After fitting, `feasible_` says whether it did what was asked, and `notes_` says what else to know.
     """
 
+    name: ClassVar[str]  # on the command line
+    title: ClassVar[str]  # in plain words
     needs_sensitive_features: ClassVar[bool] = False  # at decision time
+    # What `tune=mitigation` searches. For a method that takes `constraints`, "bound" is their width.
+    search_space: ClassVar[Mapping[str, Span | tuple[str, ...]]]
 
     # With metadata routing on, scikit-learn passes these along without being asked.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"sensitive_features": True, "sample_weight": True}
@@ -73,18 +92,23 @@ class Mitigator(ClassifierMixin, BaseEstimator, ABC):
     reference: Any
     min_group_size: int
     random_state: Any
+    rule_: Rule  # set by `_fit`
+
+    def aims(self) -> list[str] | None:
+        """The metrics that its settings make it aim at. None if it takes `constraints` and has been given none."""
+        return [PARITY]
 
     def fit(self, X: Any, y: Any, *, sensitive_features: Any = None, sample_weight: Any = None) -> Self:
         self._check_settings()
         self._require_number("min_group_size", 1)
-        X, y = _as_rows(X), as_column(y, "y")
+        X, y = as_input(X), as_column(y, "y")
         sensitive = sensitive_columns(sensitive_features, X=X, y=y, sample_weight=sample_weight)
         favored = self._encode_labels(y)
         attributes, weights = encode_attributes(sensitive, self.reference), as_weights(sample_weight)
         require_two_groups(attributes)
         self.n_features_in_ = X.shape[1]
-        if isinstance(X, pd.DataFrame):
-            self.feature_names_in_ = np.array(X.columns, dtype=object)
+        if (names := column_names(X)) is not None:
+            self.feature_names_in_ = np.array(names, dtype=object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
         self.seed_ = as_seed(self.random_state)
@@ -102,12 +126,14 @@ class Mitigator(ClassifierMixin, BaseEstimator, ABC):
 
     def predict(self, X: Any, *, sensitive_features: Any = None) -> np.ndarray:
         """The decisions, in the labels of `y`. A row's decision depends on that row alone."""
-        favored = self._decide(*self._new_rows(X, sensitive_features))
+        rows = self._new_rows(X, sensitive_features)
+        favored = self.rule_.decide(*rows)
         return self.classes_[(favored == self.favors_second_class_).astype(np.intp)]
 
     def favorable_score(self, X: Any, *, sensitive_features: Any = None) -> Floats:
         """Ranks the rows: higher is nearer the favourable decision. It need not be a probability."""
-        return self._scores(*self._new_rows(X, sensitive_features))
+        rows = self._new_rows(X, sensitive_features)
+        return self.rule_.score(*rows)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, *, sensitive_features: Any = None) -> float:
         """Accuracy."""
@@ -122,15 +148,17 @@ class Mitigator(ClassifierMixin, BaseEstimator, ABC):
     @abstractmethod
     def _fit(self, rows: TrainingRows) -> None: ...
 
-    @abstractmethod
-    def _scores(self, X: Any, slots: Any) -> Floats: ...
+    @property
+    def labels_(self) -> Labels:
+        check_is_fitted(self, "classes_")
+        return Labels(*self.classes_.tolist()[:: -1 if self.favors_second_class_ else 1])
 
-    def _decide(self, X: Any, slots: Any) -> Bools:
-        return self._scores(X, slots) > 0.5
+    def _learner(self, estimator: Any, rows: TrainingRows) -> Learner:
+        return Learner.of(estimator, rows.X, self.labels_)
 
     def _training_decisions(self, rows: TrainingRows) -> Bools:
         some = np.arange(0, len(rows.y), 1 + len(rows.y) // _ROWS_CHECKED_FOR_COLLAPSE)
-        return self._decide(take_rows(rows.X, some), rows.slots[some].clip(min=0))
+        return self.rule_.decide(take_rows(rows.X, some), rows.slots[some].clip(min=0))
 
     def _is_symmetric(self) -> bool:
         """Whether the aim is the same whichever label is the favourable one."""
@@ -166,18 +194,24 @@ class Mitigator(ClassifierMixin, BaseEstimator, ABC):
 
     def _new_rows(self, X: Any, sensitive_features: Any) -> tuple[Any, Ints | None]:
         check_is_fitted(self)
-        X = _as_rows(X)
+        X = as_input(X)
         names = getattr(self, "feature_names_in_", None)
-        if names is not None and isinstance(X, pd.DataFrame):
-            if absent := [name for name in names if name not in X]:
+        if names is not None and (given := column_names(X)) is not None:
+            if absent := [name for name in names if name not in given]:
                 raise InputError(f"X lacks {listing(absent)}, which the model was trained on. Add them.")
-            X = X[list(names)]
+            X = take_columns(X, list(names))
         elif X.shape[1] != self.n_features_in_:
-            raise InputError(f"X has {X.shape[1]} columns, but the model was trained on {self.n_features_in_}.")
+            raise InputError(
+                f"X has {X.shape[1]} features, but {type(self).__name__} is expecting {self.n_features_in_} "
+                "features as input."
+            )
         if not self.needs_sensitive_features:
             return X, None
         if sensitive_features is None:
-            raise InputError(f"{type(self).__name__} decides by group. Pass sensitive_features to predict too.")
+            raise InputError(
+                f"{type(self).__name__} decides by group. Pass sensitive_features to predict too. In a search, "
+                "score it with fairsift.scorer('f1') or the like, since named scorers do not pass them on."
+            )
         return X, self.groups_.slots(sensitive_columns(sensitive_features, X=X))
 
     def __sklearn_tags__(self) -> Any:
@@ -185,12 +219,3 @@ class Mitigator(ClassifierMixin, BaseEstimator, ABC):
         tags.classifier_tags.multi_class = False
         tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
         return tags
-
-
-def _as_rows(X: Any) -> Any:
-    if hasattr(X, "tocsr"):
-        return X.tocsr()
-    rows = X if isinstance(X, pd.DataFrame | np.ndarray) else pd.DataFrame(X)
-    if rows.ndim != 2:
-        raise InputError(f"X has the shape {rows.shape}. Give a table, with one row for each person.")
-    return rows

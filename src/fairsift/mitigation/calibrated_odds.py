@@ -1,5 +1,6 @@
 """Calibrated equalized odds (Pleiss, Raghavan, Wu, Kleinberg and Weinberger, 2017)."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,10 +10,27 @@ from fairsift.errors import listing
 from fairsift.metrics.rates import base_rate, error_rate, false_negative_rate, false_positive_rate
 from fairsift.mitigation.base import TrainingRows
 from fairsift.mitigation.lottery import RowLottery
+from fairsift.mitigation.rules import MeanScore, Rule
 from fairsift.mitigation.scoring import PostProcessor
 
 # On counts in which a score of 0.7 is 0.7 of an acceptance, these are the paper's generalised rates.
 _COSTS = {"weighted": error_rate, "fnr": false_negative_rate, "fpr": false_positive_rate}
+_AIMS = {
+    "weighted": "average_abs_odds_difference",
+    "fnr": "false_negative_rate_difference",
+    "fpr": "false_positive_rate_difference",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class MixingRule(Rule):
+    scorer: MeanScore
+    lottery: RowLottery
+    mixing_rates: Floats  # by slot
+    base_rates: Floats
+
+    def score(self, X: Any, slots: Ints) -> Floats:
+        return np.where(self.lottery(X) < self.mixing_rates[slots], self.base_rates[slots], self.scorer(X))
 
 
 class CalibratedEqualizedOdds(PostProcessor):
@@ -30,6 +48,10 @@ class CalibratedEqualizedOdds(PostProcessor):
     """
 
     __metadata_request__predict_proba: ClassVar[dict[str, bool]] = {"sensitive_features": True}
+
+    name = "calibrated_odds"
+    title = "giving some people their group's average score"
+    search_space: ClassVar = {"cost": tuple(_COSTS)}
 
     def __init__(
         self,
@@ -57,6 +79,9 @@ class CalibratedEqualizedOdds(PostProcessor):
     def predict_proba(self, X: Any, *, sensitive_features: Any = None) -> Floats:
         return self._class_probabilities(self.favorable_score(X, sensitive_features=sensitive_features))
 
+    def aims(self) -> list[str]:
+        return [_AIMS[self.cost]]
+
     def _check_settings(self) -> None:
         self._require_choice("cost", _COSTS)
 
@@ -65,23 +90,20 @@ class CalibratedEqualizedOdds(PostProcessor):
 
     def _fit(self, rows: TrainingRows) -> None:
         held_out = self._held_out_scores(self.estimator, rows)
-        self.scorer_, self.lottery_ = held_out.scorer, RowLottery(rows.X, self.seed_)
         counts = _soft_counts(rows, held_out.scores)
-        self.base_rates_ = base_rate(counts)
+        base_rates = base_rate(counts)
         cost = _COSTS[self.cost](counts)
-        trivial_cost = _COSTS[self.cost](_soft_counts(rows, self.base_rates_[rows.slots]))
+        trivial_cost = _COSTS[self.cost](_soft_counts(rows, base_rates[rows.slots]))
         shortfall = np.nanmax(cost, initial=0) - cost
         with np.errstate(divide="ignore", invalid="ignore"):
             rates = np.where(shortfall == 0, 0, shortfall / (trivial_cost - cost))
-        self.slot_rates_ = np.nan_to_num(rates).clip(0, 1)
-        self.mixing_rates_ = {group: float(self.slot_rates_[slot]) for group, slot in self.groups_.slot_of.items()}
+        mixing = np.nan_to_num(rates).clip(0, 1)
+        self.rule_ = MixingRule(held_out.scorer, RowLottery.of(rows.X, self.seed_), mixing, base_rates)
+        self.mixing_rates_ = {group: float(mixing[slot]) for group, slot in self.groups_.slot_of.items()}
         if stuck := [name for name, rate in zip(self.groups_.names, rates, strict=True) if not 0 <= rate <= 1]:
             self._fall_short(
                 f"Infeasible: no mixing rate from 0 to 1 brings {listing(stuck, 6)} to the highest {self.cost} cost."
             )
-
-    def _scores(self, X: Any, slots: Ints) -> Floats:
-        return np.where(self.lottery_(X) < self.slot_rates_[slots], self.base_rates_[slots], self.scorer_(X))
 
 
 def _soft_counts(rows: TrainingRows, scores: Floats) -> Counts:

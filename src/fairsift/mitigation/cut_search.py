@@ -16,12 +16,21 @@ from fairsift.metrics.ranking import counts_by_cut
 from fairsift.metrics.rates import RATES
 
 ROUNDING = 1e-12
+_CLEARANCE = 1e-6  # more than rounding in a later prediction could move a score
 
 
 @dataclass(frozen=True)
 class Cuts:
     thresholds: Floats  # falling; a score at or above a threshold is accepted
     counts: Counts  # (cut, 4)
+
+    def nearest(self, common: float, scores: Floats) -> "Cuts":
+        """The same decisions on these scores, with the common threshold where it gives them, and none infinite."""
+        ordered = np.sort(scores)
+        ends = max(common, ordered[-1] + _CLEARANCE), min(common, ordered[0] - _CLEARANCE)
+        thresholds = np.nan_to_num(self.thresholds, posinf=ends[0], neginf=ends[1])
+        is_alike = np.searchsorted(ordered, thresholds) == np.searchsorted(ordered, common)
+        return Cuts(np.where(is_alike, common, thresholds), self.counts)
 
 
 def group_cuts(y: Bools, scores: Floats, weights: Floats | None, max_cuts: int) -> Cuts:

@@ -1,6 +1,7 @@
 """Learned fair representations (Zemel, Wu, Swersky, Pitassi and Dwork, 2013)."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.optimize import minimize
@@ -10,9 +11,27 @@ from threadpoolctl import threadpool_limits
 from fairsift.common.arrays import Bools, Floats
 from fairsift.common.seeds import stream
 from fairsift.data.encoding import TableEncoder
-from fairsift.mitigation.base import Mitigator, TrainingRows
+from fairsift.mitigation.base import Mitigator, Span, TrainingRows
+from fairsift.mitigation.rules import Rule
 
 _SMOOTHING = 3e-3  # rounds the corner of the absolute value, on which L-BFGS would stall
+
+
+@dataclass(frozen=True, eq=False)
+class PrototypeRule(Rule):
+    encoder: TableEncoder
+    prototypes: Floats
+    label_weights: Floats
+    threshold: float
+
+    def transform(self, X: Any) -> Floats:
+        return memberships(self.prototypes @ self.encoder.transform(X).T, self.prototypes).T
+
+    def score(self, X: Any, slots: None) -> Floats:
+        return self.transform(X) @ self.label_weights
+
+    def decide(self, X: Any, slots: None) -> Bools:
+        return self.score(X, slots) > self.threshold
 
 
 class LearnedFairRepresentation(Mitigator):
@@ -29,6 +48,12 @@ class LearnedFairRepresentation(Mitigator):
         threshold_: The probability above which a row is accepted. It accepts as many training rows as are
             qualified: at 0.5, an uncommon outcome would never be predicted.
     """
+
+    name = "lfr"
+    title = "a new model on a summary of each person that hides their group"
+    search_space: ClassVar = {"n_prototypes": Span(4, 30, log=True), "parity_weight": Span(0.03, 10.0, log=True)}
+
+    rule_: PrototypeRule
 
     def __init__(
         self,
@@ -56,7 +81,7 @@ class LearnedFairRepresentation(Mitigator):
     def transform(self, X: Any) -> Floats:
         """The representation: each row's membership of each prototype."""
         rows = self._new_rows(X, None)[0]
-        return memberships(self.prototypes_ @ self.encoder_.transform(rows).T, self.prototypes_).T
+        return self.rule_.transform(rows)
 
     def fit_transform(self, X: Any, y: Any, **arguments: Any) -> Floats:
         return self.fit(X, y, **arguments).transform(X)
@@ -71,8 +96,8 @@ class LearnedFairRepresentation(Mitigator):
             self._require_number(name, 0)
 
     def _fit(self, rows: TrainingRows) -> None:
-        self.encoder_ = TableEncoder().fit(rows.X)
-        X = self.encoder_.transform(rows.X)
+        encoder = TableEncoder().fit(rows.X)
+        X = encoder.transform(rows.X)
         loss = Loss(X, rows, self.parity_weight, self.reconstruction_weight, self.label_weight)
         # Prototypes start near the centre, half leaning to each outcome. Further out, memberships saturate.
         lean = np.resize([1.0, -1.0], self.n_prototypes)
@@ -89,12 +114,7 @@ class LearnedFairRepresentation(Mitigator):
         refused = np.average(~rows.y, weights=rows.weights)
         last = np.quantile(scores, refused, weights=rows.weights_or_ones, method="inverted_cdf")
         self.threshold_ = float(last + scores[scores > last + 1e-9].min(initial=1)) / 2
-
-    def _scores(self, X: Any, slots: None) -> Floats:
-        return self.transform(X) @ self.label_weights_
-
-    def _decide(self, X: Any, slots: None) -> Bools:
-        return self._scores(X, slots) > self.threshold_
+        self.rule_ = PrototypeRule(encoder, self.prototypes_, self.label_weights_, self.threshold_)
 
 
 def memberships(products: Floats, prototypes: Floats) -> Floats:

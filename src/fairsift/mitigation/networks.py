@@ -1,21 +1,27 @@
 """The two small networks of adversarial debiasing. Each keeps its parameters in one flat array."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.special import expit
 
 from fairsift.common.arrays import Floats, Ints
 
 
+@dataclass(frozen=True, eq=False)
 class Classifier:
     """One hidden layer of rectified units."""
 
-    def __init__(self, n_inputs: int, n_hidden: int, rng: np.random.Generator) -> None:
-        self._n_hidden = n_hidden
+    n_hidden: int
+    parameters: Floats
+
+    @classmethod
+    def drawn(cls, n_inputs: int, n_hidden: int, rng: np.random.Generator) -> "Classifier":
         first, second = rng.normal(0, n_inputs**-0.5, n_inputs * n_hidden), rng.normal(0, n_hidden**-0.5, n_hidden)
-        self.parameters = np.concatenate([first, np.zeros(n_hidden), second, [0.0]])
+        return cls(n_hidden, np.concatenate([first, np.zeros(n_hidden), second, [0.0]]))
 
     def _layers(self) -> tuple[Floats, Floats, Floats, float]:
-        rows = self.parameters[:-1].reshape(-1, self._n_hidden)
+        rows = self.parameters[:-1].reshape(-1, self.n_hidden)
         return rows[:-2], rows[-2], rows[-1], self.parameters[-1]
 
     def forward(self, X: Floats) -> tuple[Floats, Floats]:

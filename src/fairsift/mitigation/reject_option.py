@@ -1,13 +1,33 @@
 """Reject option classification (Kamiran, Karim and Zhang, 2012)."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
 from fairsift.common.arrays import Bools, Floats, Ints
 from fairsift.errors import InputError
-from fairsift.mitigation.base import TrainingRows
-from fairsift.mitigation.scoring import HeldOutScores, PostProcessor, Scorer
+from fairsift.mitigation.base import Span, TrainingRows
+from fairsift.mitigation.rules import MeanScore, Rule
+from fairsift.mitigation.scoring import HeldOutScores, PostProcessor
+
+
+@dataclass(frozen=True, eq=False)
+class DoubtRule(Rule):
+    scorer: MeanScore
+    thetas: Floats  # by slot
+    is_deprived: Bools
+
+    def score(self, X: Any, slots: Ints) -> Floats:
+        shift = (self.thetas[slots] - 0.5).clip(min=0)
+        return self.scorer(X) + np.where(self.is_deprived[slots], shift, -shift)
+
+    def decide(self, X: Any, slots: Ints) -> Bools:
+        return self.apply(self.scorer(X), slots)
+
+    def apply(self, scores: Floats, slots: Ints) -> Bools:
+        in_doubt = 0.5 + np.abs(scores - 0.5) <= self.thetas[slots]
+        return np.where(in_doubt, self.is_deprived[slots], scores > 0.5)
 
 
 class RejectOption(PostProcessor):
@@ -25,6 +45,10 @@ class RejectOption(PostProcessor):
         theta_: Each group's theta.
         deprived_: The groups that get the favourable label when in doubt.
     """
+
+    name = "reject_option"
+    title = "deciding doubtful cases by group"
+    search_space: ClassVar = {"tolerance": Span(0.0, 0.4)}
 
     def __init__(
         self,
@@ -56,7 +80,7 @@ class RejectOption(PostProcessor):
 
     def _fit(self, rows: TrainingRows) -> None:
         held_out = self._ensemble(rows)
-        self.scorer_, scores, weights = held_out.scorer, held_out.scores, rows.weights_or_ones
+        scores, weights = held_out.scores, rows.weights_or_ones
         margins = np.unique(np.append(np.abs(scores - 0.5), 0.5))
         # The first theta changes nothing. The others lie midway between scores, safe from rounding.
         thetas = np.concatenate([[0], 0.5 + (margins[:-1] + margins[1:]) / 2, [1]])
@@ -81,12 +105,12 @@ class RejectOption(PostProcessor):
                 deprived = plain < target
                 for slot, own in enumerate(members):
                     chosen[slot] = self._first_close(rate(own, deprived[slot]) - target, self.tolerance / 2)
-        self.slot_thetas_, self.slot_is_deprived_ = thetas[chosen], deprived
+        self.rule_ = rule = DoubtRule(held_out.scorer, thetas[chosen], deprived)
         slots = self.groups_.slot_of.items()
-        self.theta_ = {group: max(0.5, float(self.slot_thetas_[slot])) for group, slot in slots}
+        self.theta_ = {group: max(0.5, float(rule.thetas[slot])) for group, slot in slots}
         self.deprived_ = [group for group, slot in slots if deprived[slot]]
 
-        decided = self._apply(scores, rows.slots)
+        decided = rule.apply(scores, rows.slots)
         gap = np.ptp([np.average(decided[own], weights=weights[own]) for own in members])
         if gap > self.tolerance + max(0.05, 1 / min(map(len, members))):
             self._fall_short(
@@ -103,20 +127,6 @@ class RejectOption(PostProcessor):
         parts = [self._held_out_scores(estimator, rows) for estimator in self.estimator]
         accuracies = np.array([np.average((part.scores > 0.5) == rows.y, weights=rows.weights) for part in parts])
         shares = accuracies / accuracies.sum()
-        members = [
-            (model, weight * share, is_turned)
-            for part, share in zip(parts, shares, strict=True)
-            for model, weight, is_turned in part.scorer.members
-        ]
-        return HeldOutScores(Scorer(tuple(members)), shares @ [part.scores for part in parts])
-
-    def _scores(self, X: Any, slots: Ints) -> Floats:
-        shift = (self.slot_thetas_[slots] - 0.5).clip(min=0)
-        return self.scorer_(X) + np.where(self.slot_is_deprived_[slots], shift, -shift)
-
-    def _decide(self, X: Any, slots: Ints) -> Bools:
-        return self._apply(self.scorer_(X), slots)
-
-    def _apply(self, scores: Floats, slots: Ints) -> Bools:
-        in_doubt = 0.5 + np.abs(scores - 0.5) <= self.slot_thetas_[slots]
-        return np.where(in_doubt, self.slot_is_deprived_[slots], scores > 0.5)
+        models = tuple(model for part in parts for model in part.scorer.models)
+        weights = (weight * share for part, share in zip(parts, shares, strict=True) for weight in part.scorer.weights)
+        return HeldOutScores(MeanScore(models, tuple(map(float, weights))), shares @ [part.scores for part in parts])

@@ -1,16 +1,15 @@
 """Reweighing (Kamiran and Calders, 2012)."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from fairsift.common.arrays import Bools, Floats
+from fairsift.common.arrays import Floats
 from fairsift.errors import listing
 from fairsift.metrics.rates import divide
-from fairsift.mitigation.base import Mitigator, TrainingRows
-from fairsift.models import check_classifier, decisions, favorable_scores, fit_classifier
-from fairsift.models.fitting import able_to_read
+from fairsift.mitigation.base import Mitigator, Span, TrainingRows
+from fairsift.mitigation.rules import ModelRule
 
 
 class Reweighing(Mitigator):
@@ -23,6 +22,10 @@ class Reweighing(Mitigator):
     Attributes:
         weights_: The factor for each group (a row) and each label (a column).
     """
+
+    name = "reweighing"
+    title = "training the model again on reweighted rows"
+    search_space: ClassVar = {"strength": Span(0.0, 3.0)}
 
     def __init__(
         self,
@@ -45,7 +48,6 @@ class Reweighing(Mitigator):
         return self._class_probabilities(self.favorable_score(X))
 
     def _check_settings(self) -> None:
-        check_classifier(self.estimator)
         self._require_number("strength", 0, 5)
 
     def _fit(self, rows: TrainingRows) -> None:
@@ -57,11 +59,5 @@ class Reweighing(Mitigator):
         if lopsided := [name for name, own in zip(self.groups_.names, joint[1:], strict=True) if not own.all()]:
             self.notes_.append(f"No weights can balance a group that has only one outcome: {listing(lopsided, 6)}.")
         weights = rows.weights_or_ones * np.nan_to_num(factors).reshape(-1)[rows.cells]
-        estimator = able_to_read(self.estimator, rows.X)
-        self.estimator_ = fit_classifier(estimator, rows.X, rows.y, seed=self.seed_, weights=weights)
-
-    def _scores(self, X: Any, slots: None) -> Floats:
-        return favorable_scores(self.estimator_, X)
-
-    def _decide(self, X: Any, slots: None) -> Bools:
-        return decisions(self.estimator_, X)
+        model = self._learner(self.estimator, rows).fit(rows.X, rows.y, seed=self.seed_, weights=weights)
+        self.rule_, self.estimator_ = ModelRule(model), model.estimator

@@ -1,30 +1,46 @@
-"""`FairThresholds`, the default mitigation."""
+"""`FairThresholds`: one threshold for each group."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from fairsift.common.arrays import Bools, Counts, Floats, Ints
-from fairsift.detection.gate import parse_bounds
 from fairsift.errors import InputError, suggestion
 from fairsift.metrics import EVALUATION, FN, FP, METRICS, TN, TP
+from fairsift.metrics.bounds import parse_bounds
 from fairsift.metrics.rates import RATES, total
-from fairsift.mitigation.base import TrainingRows
-from fairsift.mitigation.cut_search import ROUNDING, Bounds, ReferenceBounds, WorstPairBound, group_cuts
+from fairsift.mitigation.base import DEFAULT_CONSTRAINTS, Span, TrainingRows
+from fairsift.mitigation.cut_search import ROUNDING, Bounds, Cuts, ReferenceBounds, WorstPairBound, group_cuts
+from fairsift.mitigation.rules import MeanScore, Rule
 from fairsift.mitigation.scoring import PostProcessor
 
-DEFAULT_CONSTRAINTS = {"statistical_parity_difference": (-0.02, 0.02)}
 _SYMMETRIC = ("statistical_parity_difference", "error_rate_difference", "average_odds_difference")
 _SLACK_STEPS = 200
+_TIE_BREAK = 1e-4  # of the worth of a typical row
 # As shares of what the best thresholds gain over a constant decision.
 _TRIVIAL_SKILL = 0.1
 USEFUL_SKILL = 0.5
 
 
+@dataclass(frozen=True, eq=False)
+class ThresholdRule(Rule):
+    scorer: MeanScore
+    thresholds: Floats  # by slot
+
+    def score(self, X: Any, slots: Ints) -> Floats:
+        return self.scorer(X) - self.thresholds[slots].clip(-1e-9, 1 + 1e-9)
+
+    def decide(self, X: Any, slots: Ints) -> Bools:
+        return self.scorer(X) >= self.thresholds[slots]
+
+
 class FairThresholds(PostProcessor):
     """One fixed threshold for each group: the most accurate ones that meet the bounds.
+
+    Among equally good ones, those nearest the best common threshold are taken.
 
     Args:
         constraints: (low, high) for any fairness metrics, each group against the reference.
@@ -42,6 +58,10 @@ class FairThresholds(PostProcessor):
         skill_: The share of the model's skill, its gain over a constant decision, that the thresholds keep.
         unmet_: The bounds that the thresholds miss on the held-out scores, and by how much.
     """
+
+    name = "thresholds"
+    title = "a separate cut-off for each group"
+    search_space: ClassVar = {"bound": Span(0.005, 0.5, log=True)}
 
     def __init__(
         self,
@@ -87,6 +107,13 @@ class FairThresholds(PostProcessor):
             records.append((max(closed.excess(counts).values()), *measures, is_met, self._named(solution)))
         return pd.DataFrame(records, columns=["gap", "accuracy", "balanced_accuracy", "feasible", "thresholds"])
 
+    def aims(self) -> list[str] | None:
+        if self.worst_pair is None:
+            return list(self.constraints) if self.constraints else None
+        ((rate, _),) = self.worst_pair.items()
+        alike = (name for name, metric in METRICS.items() if [one.sides for one in metric.rates] == [RATES[rate].sides])
+        return [next((name for name in alike if METRICS[name].in_verdict), "error_rate_difference")]
+
     def _check_settings(self) -> None:
         self._require_choice("objective", ("accuracy", "balanced_accuracy"))
         self._require_number("max_cuts", 3, 5_000, int)
@@ -118,7 +145,7 @@ class FairThresholds(PostProcessor):
 
     def _fit(self, rows: TrainingRows) -> None:
         held_out = self._held_out_scores(self.estimator, rows)
-        self.scorer_, self.bounds_ = held_out.scorer, self._bounds()
+        self.bounds_ = self._bounds()
         weights = rows.weights_or_ones
         self.cuts_ = [
             group_cuts(rows.y[own], held_out.scores[own], weights[own], self.max_cuts) for own in rows.members()
@@ -127,14 +154,23 @@ class FairThresholds(PostProcessor):
         sizes = np.array([total(counts, (TP, FN)), total(counts, (FP, TN))])
         unit = 1 / np.maximum(sizes, ROUNDING) if self.objective == "balanced_accuracy" else np.ones(2)
         self.worth_ = [cuts.counts[:, [TP, TN]] @ unit for cuts in self.cuts_]
+        common = _common_threshold(group_cuts(rows.y, held_out.scores, weights, self.max_cuts), unit)
+        self.cuts_ = [
+            cuts.nearest(common, held_out.scores[own]) for cuts, own in zip(self.cuts_, rows.members(), strict=True)
+        ]
+        nudge = _TIE_BREAK * unit.min() * weights.mean() / rows.n_slots
+        self.preference_ = [
+            worth - nudge * (cuts.thresholds - common) ** 2 for cuts, worth in zip(self.cuts_, self.worth_, strict=True)
+        ]
 
-        solution = self.bounds_.best(self.cuts_, self.worth_, np.zeros(1))[0]
+        solution = self.bounds_.best(self.cuts_, self.preference_, np.zeros(1))[0]
         if solution[0] < 0 or self._skill(solution) <= _TRIVIAL_SKILL:
             solution = next(
                 (s for s in self._trade_off(self.bounds_) if self._skill(s) >= USEFUL_SKILL), self._unconstrained()
             )
         self.unmet_, self.skill_ = self._unmet(solution), self._skill(solution)
-        self.slot_thresholds_ = np.array([cuts.thresholds[at] for cuts, at in zip(self.cuts_, solution, strict=True)])
+        thresholds = np.array([cuts.thresholds[at] for cuts, at in zip(self.cuts_, solution, strict=True)])
+        self.rule_ = ThresholdRule(held_out.scorer, thresholds)
         self.thresholds_ = self._named(solution)
         if self.unmet_:
             missed = ", ".join(
@@ -143,12 +179,6 @@ class FairThresholds(PostProcessor):
             )
             asked = ", ".join(self.bounds_.excess(self._counts(solution)))
             self._fall_short(f"Infeasible: no useful thresholds meet the bounds on {asked}. The nearest miss {missed}.")
-
-    def _scores(self, X: Any, slots: Ints) -> Floats:
-        return self.scorer_(X) - self.slot_thresholds_[slots].clip(-1e-9, 1 + 1e-9)
-
-    def _decide(self, X: Any, slots: Ints) -> Bools:
-        return self.scorer_(X) >= self.slot_thresholds_[slots]
 
     def _counts(self, solution: Ints) -> Counts:
         return np.array([cuts.counts[at] for cuts, at in zip(self.cuts_, solution, strict=True)])
@@ -164,7 +194,7 @@ class FairThresholds(PostProcessor):
         }
 
     def _unconstrained(self) -> Ints:
-        return np.array([worth.argmax() for worth in self.worth_])
+        return np.array([worth.argmax() for worth in self.preference_])
 
     def _worth(self, solution: Any) -> float:
         return float(sum(worth[at] for worth, at in zip(self.worth_, solution, strict=True)))
@@ -181,7 +211,14 @@ class FairThresholds(PostProcessor):
         # Squared steps are finer near the bounds, where the choice matters.
         slacks = widest * np.linspace(0, 1, _SLACK_STEPS + 1) ** 2
         improving: list[Ints] = []
-        for solution in bounds.best(self.cuts_, self.worth_, slacks):
+        for solution in bounds.best(self.cuts_, self.preference_, slacks):
             if solution[0] >= 0 and (not improving or self._worth(solution) > self._worth(improving[-1]) + ROUNDING):
                 improving.append(solution)
         return improving
+
+
+def _common_threshold(cuts: Cuts, unit: Floats) -> float:
+    """The best single threshold for everyone. Of several, the nearest to a half."""
+    worth = cuts.counts[:, [TP, TN]] @ unit
+    best = cuts.thresholds[worth >= worth.max() - ROUNDING]
+    return float(np.nan_to_num(best[np.abs(best - 0.5).argmin()], posinf=0.5, neginf=0.5))

@@ -1,15 +1,7 @@
-"""Fitting and querying any scikit-learn classifier in one way. Labels are True if favourable."""
+"""A user's model. Every stage fits it through `Learner`, and asks it through `Model`."""
 
-from fairsift.models.fitting import check_classifier, encodes_own_input, fit_classifier, take_rows, with_encoding
-from fairsift.models.predicting import decisions, favorable_scores, favors_first_class
+from fairsift.models.adapter import Model
+from fairsift.models.fitting import Learner
+from fairsift.models.inspecting import check_classifier, encodes_own_input, with_encoding
 
-__all__ = [
-    "check_classifier",
-    "decisions",
-    "encodes_own_input",
-    "favorable_scores",
-    "favors_first_class",
-    "fit_classifier",
-    "take_rows",
-    "with_encoding",
-]
+__all__ = ["Learner", "Model", "check_classifier", "encodes_own_input", "with_encoding"]

@@ -1,112 +1,104 @@
-"""Seeding, encoding and weighting for classifiers that we know nothing else about."""
+"""Fitting copies of the user's classifier, on their own labels and the input that it expects."""
 
 import warnings
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from sklearn import config_context
-from sklearn.base import clone, is_regressor
-from sklearn.compose import ColumnTransformer
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
-from sklearn.utils.validation import has_fit_parameter
+from sklearn.base import clone
 
-from fairsift.common.arrays import Bools, Floats, Ints
-from fairsift.common.seeds import stream
-from fairsift.data.encoding import TableEncoder
-from fairsift.errors import InputError
+from fairsift.common.arrays import Bools, Floats
+from fairsift.data.encoding import TableEncoder, as_categories, text_categories
+from fairsift.data.inputs import as_input, column_names
+from fairsift.data.labels import Labels, label_key
+from fairsift.data.values import as_table, column_kind
+from fairsift.models import inspecting
+from fairsift.models.adapter import Model
+from fairsift.models.weighting import fit_weighted
 
-_RAW_READERS = (ColumnTransformer, FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
-
-
-def check_classifier(estimator: Any) -> None:
-    has_methods = all(hasattr(estimator, method) for method in ("fit", "predict", "get_params"))
-    if (
-        not has_methods
-        or isinstance(estimator, type)
-        or (hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator))
-    ):
-        raise InputError(
-            f"The model is {estimator!r}. Give a scikit-learn classifier or Pipeline, such as LogisticRegression()."
-        )
+Encoding = Literal["none", "categories", "numbers"]
 
 
-def encodes_own_input(estimator: Any) -> bool:
-    """Whether some step of the estimator is made for raw columns, which it must then get untouched."""
-    return any(
-        isinstance(part, _RAW_READERS)
-        or (hasattr(part, "transform") and not type(part).__module__.startswith("sklearn."))
-        for part in estimator.get_params(deep=True).values()
-    )
+@dataclass(frozen=True, eq=False)
+class Learner:
+    """An estimator, with its labels and its input settled once, so that every copy is fitted alike."""
+
+    estimator: Any
+    labels: Labels  # as the estimator is given them
+    encoding: Encoding
+
+    @classmethod
+    def of(cls, estimator: Any, X: Any, labels: Labels, *, is_raw: bool = False) -> "Learner":
+        """The estimator gets `X` untouched if it can take it. Raw columns, such as a file's, are always prepared."""
+        if isinstance(estimator, Learner):
+            return estimator
+        inspecting.check_classifier(estimator)
+        encoder, estimator = inspecting.without_encoding(estimator)
+        return cls(estimator, _labels_for(estimator, labels), "numbers" if encoder else _encoding(estimator, X, is_raw))
+
+    def fit(self, X: Any, favored: Bools, *, seed: int, weights: Floats | None = None) -> Model:
+        """Fit a copy in which every `random_state` that was left open is `seed`."""
+        inputs = as_input(X)
+        columns, encoder, categories = column_names(inputs), None, None
+        if self.encoding == "numbers":
+            encoder = TableEncoder().fit(inputs)
+            inputs = encoder.transform(inputs)
+        elif self.encoding == "categories":
+            categories = text_categories(inputs)
+            inputs = as_categories(inputs, categories)
+        estimator, y = _seeded(self.estimator, seed), self.labels.decode(favored)
+        with warnings.catch_warnings():
+            # scikit-learn's networks swallow Ctrl-C, and would hand back a half-trained model.
+            warnings.filterwarnings("error", "Training interrupted by user")
+            try:
+                estimator.fit(inputs, y) if weights is None else fit_weighted(estimator, inputs, y, weights, seed)
+            except UserWarning as warning:
+                if isinstance(warning.__context__, KeyboardInterrupt):
+                    raise KeyboardInterrupt from None
+                raise
+        return Model(estimator, self.labels, None if columns is None else tuple(columns), encoder, categories)
 
 
-def with_encoding(estimator: Any) -> Any:
-    """An estimator that takes raw columns."""
-    if encodes_own_input(estimator):
-        return estimator
-    return Pipeline([("encode", TableEncoder()), ("classify", estimator)])
+def _labels_for(estimator: Any, labels: Labels) -> Labels:
+    """The user's own, unless it cannot take them. Then 0 and 1, in the order that scikit-learn gives the classes."""
+    pair = labels.decode(np.array([False, True]))
+    is_fractional = pair.dtype.kind == "f" and bool((pair % 1).any())
+    is_binary = set(map(label_key, pair)) == {"0", "1"} and pair.dtype.kind in "biuf"
+    if is_fractional or (inspecting.has_part_from(estimator, "xgboost") and not is_binary):
+        return Labels(*((1, 0) if pair[1] > pair[0] else (0, 1)))
+    return Labels(*pair[::-1].tolist())
 
 
-def able_to_read(estimator: Any, X: Any) -> Any:
-    """The estimator as it is if `X` is all numbers, as scikit-learn users expect, and otherwise with encoding."""
-    if isinstance(X, pd.DataFrame):
-        is_plain = all(dtype.kind in "biuf" for dtype in X.dtypes) and not X.isna().any(axis=None)
-        is_plain &= not X.columns.astype(str).str.contains(r"[\[\]<]").any()  # XGBoost refuses such names
+def _encoding(estimator: Any, X: Any, is_raw: bool) -> Encoding:
+    X = as_input(X)
+    if column_names(X) is None and X.dtype.kind in "biuf":
+        has_gaps = bool(np.isnan(X.data if hasattr(X, "tocsr") else X).any())
+        has_text = has_categories = has_odd_names = False
+        is_raw = is_raw and not hasattr(X, "tocsr")
     else:
-        is_plain = X.dtype.kind in "biuf"
-    return estimator if is_plain else with_encoding(estimator)
+        table = as_table(X)
+        others = [
+            column.dtype for _, column in table.items() if column_kind(column) != "number" and column.dtype != bool
+        ]
+        has_categories = any(isinstance(dtype, pd.CategoricalDtype) for dtype in others)
+        has_text = not all(isinstance(dtype, pd.CategoricalDtype) for dtype in others)
+        has_gaps = bool(table.isna().any(axis=None))
+        has_odd_names = inspecting.has_part_from(estimator, "xgboost") and table.columns.str.contains(r"[\[\]<]").any()
+    if inspecting.reads_categories(estimator) and column_names(X) is not None:
+        return "categories" if is_raw or has_text else "none"
+    if inspecting.encodes_own_input(estimator):
+        return "none"
+    cannot_take = (
+        has_text or has_categories or has_odd_names or (has_gaps and not inspecting.takes_missing_values(estimator))
+    )
+    return "numbers" if is_raw or cannot_take else "none"
 
 
-def seeded(estimator: Any, seed: int) -> Any:
-    """An unfitted copy in which every `random_state` that was left open is `seed`."""
-    model = clone(estimator)
+def _seeded(estimator: Any, seed: int) -> Any:
+    copy = clone(estimator)
+    settings = copy.get_params(deep=True)
     open_seeds = [
-        name
-        for name, value in model.get_params(deep=True).items()
-        if name.rpartition("__")[2] == "random_state" and value is None
+        name for name, value in settings.items() if name.rpartition("__")[2] == "random_state" and value is None
     ]
-    return model.set_params(**dict.fromkeys(open_seeds, seed))
-
-
-def take_rows(X: Any, rows: Ints) -> Any:
-    return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
-
-
-def fit_classifier(estimator: Any, X: Any, y: Bools, *, seed: int, weights: Floats | None = None) -> Any:
-    """Fit a seeded copy. A model that takes no weights gets rows resampled by weight instead."""
-    with warnings.catch_warnings():
-        # scikit-learn's networks swallow Ctrl-C, and would hand back a half-trained model.
-        warnings.filterwarnings("error", "Training interrupted by user")
-        try:
-            return _fit(seeded(estimator, seed), X, y, weights, seed)
-        except UserWarning as warning:
-            if isinstance(warning.__context__, KeyboardInterrupt):
-                raise KeyboardInterrupt from None
-            raise
-
-
-def _fit(model: Any, X: Any, y: Bools, weights: Floats | None, seed: int) -> Any:
-    labels = y.astype(np.int64)  # XGBoost takes only 0 and 1
-    if weights is None:
-        return model.fit(X, labels)
-    if parameter := _weight_parameter(model):
-        # A mean of 1 keeps the weights' unit from changing how strongly the model is regularised.
-        with config_context(enable_metadata_routing=False):
-            return model.fit(X, labels, **{parameter: weights / weights.mean()})
-    rows = resample_by_weight(weights, seed)
-    return model.fit(take_rows(X, rows), labels[rows])
-
-
-def resample_by_weight(weights: Floats, seed: int) -> Ints:
-    """Systematic resampling: each row appears its expected number of times, to within one."""
-    marks = (np.arange(len(weights)) + stream(seed, "resample").random()) / len(weights)
-    return np.searchsorted(np.cumsum(weights) / weights.sum(), marks, side="right").clip(max=len(weights) - 1)
-
-
-def _weight_parameter(model: Any) -> str | None:
-    if isinstance(model, Pipeline):
-        name, last = model.steps[-1]
-        inner = _weight_parameter(last)
-        return inner and f"{name}__{inner}"
-    return "sample_weight" if has_fit_parameter(model, "sample_weight") else None
+    return copy.set_params(**dict.fromkeys(open_seeds, seed)) if open_seeds else copy

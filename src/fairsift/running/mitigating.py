@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fairsift import mitigation
 from fairsift.common.arrays import Bools
 from fairsift.common.progress import tracked
 from fairsift.data.dataset import Dataset
@@ -22,21 +21,12 @@ from fairsift.fixing.comparison import Comparison
 from fairsift.fixing.effect import Effect
 from fairsift.metrics import METRICS
 from fairsift.metrics.bounds import parse_bounds
+from fairsift.mitigation import MITIGATORS
 from fairsift.mitigation.base import Mitigator
 from fairsift.mitigation.scoring import PostProcessor
-from fairsift.models import with_encoding
 from fairsift.running.training import Training, outcomes_of
 from fairsift.saving.fair_model import FairModel
 
-MITIGATORS: dict[str, type[Mitigator]] = {
-    "thresholds": mitigation.FairThresholds,
-    "reweighing": mitigation.Reweighing,
-    "lfr": mitigation.LearnedFairRepresentation,
-    "adversarial": mitigation.AdversarialDebiasing,
-    "exponentiated_gradient": mitigation.ExponentiatedGradient,
-    "calibrated_odds": mitigation.CalibratedEqualizedOdds,
-    "reject_option": mitigation.RejectOption,
-}
 Config = Mapping[str, Any]
 Constraints = dict[str, tuple[float, float]]
 _SHARED_KEYS = ("name", "constraints", "attributes")
@@ -114,17 +104,13 @@ def fit_mitigator(method: str, settings: Config, plan: Plan, training: Training)
     kind, rows = MITIGATORS[method], plan.narrowed(training.train)
     arguments = {**settings, "reference": rows.references, "random_state": training.seed}
     if "estimator" in inspect.signature(kind).parameters:
-        arguments["estimator"] = (
-            training.held_out if issubclass(kind, PostProcessor) else with_encoding(training.estimator)
-        )
+        arguments["estimator"] = training.held_out if issubclass(kind, PostProcessor) else training.learner
     with warnings.catch_warnings(action="ignore"):  # what a mitigator warns of is in its notes
-        return kind(**arguments).fit(
-            rows.features, rows.y, sensitive_features=rows.sensitive, sample_weight=rows.weights
-        )
+        return kind(**arguments).fit(rows.X, rows.y, sensitive_features=rows.sensitive, sample_weight=rows.weights)
 
 
 def decide(mitigator: Mitigator, plan: Plan, rows: Dataset) -> Bools:
-    return mitigator.predict(rows.features, sensitive_features=plan.narrowed(rows).sensitive)
+    return mitigator.predict(rows.X, sensitive_features=plan.narrowed(rows).sensitive)
 
 
 def _attempt(
@@ -133,7 +119,7 @@ def _attempt(
     started, test = time.perf_counter(), training.test
     mitigator = fit_mitigator(method, own, plan, training)
     seconds = time.perf_counter() - started
-    scores = mitigator.favorable_score(test.features, sensitive_features=plan.narrowed(test).sensitive)
+    scores = mitigator.favorable_score(test.X, sensitive_features=plan.narrowed(test).sensitive)
     decided = decide(mitigator, plan, test)
     audit = audit_outcomes(outcomes_of(test, decided, scores), settings)
     frontier = mitigator.frontier_.drop(columns="thresholds") if method == "thresholds" else None

@@ -9,6 +9,7 @@ import numpy as np
 from fairsift.common.seeds import as_seed
 from fairsift.data.dataset import Dataset, Preparation
 from fairsift.data.groups import require_two_groups
+from fairsift.data.inputs import as_input
 from fairsift.data.outcomes import encode_outcomes
 from fairsift.data.rules import GroupRule
 from fairsift.data.screening import without_identifiers
@@ -133,5 +134,5 @@ def _as_dataset(X: Any, y: Any, sensitive_features: Any, **arguments: Any) -> Da
         preparation=Preparation(len(features)),
         row_numbers=np.arange(len(features)),
         weights=rows.weights,
-        given_input=X,
+        given_input=as_input(X),
     )

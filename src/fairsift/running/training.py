@@ -3,8 +3,11 @@
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
+
+from sklearn.frozen import FrozenEstimator
 
 from fairsift.common.arrays import Bools, Floats, Ints
 from fairsift.common.progress import working
@@ -14,17 +17,14 @@ from fairsift.data.splits import cells_of, split_rows
 from fairsift.detection import Audit
 from fairsift.errors import InputError
 from fairsift.explanation import ExplainSettings, Explanation, explain_rows
-from fairsift.explanation.shapley import Subject
 from fairsift.metrics import Metric
-from fairsift.models import decisions, favorable_scores, fit_classifier, with_encoding
+from fairsift.mitigation.rules import MeanScore
+from fairsift.mitigation.scoring import HeldOutScores, cross_fit
+from fairsift.models import Learner, Model
 from fairsift.saving.fair_model import FairModel
-from fairsift.selection import Method, Selection
+from fairsift.selection import METHODS, Method, Selection
 from fairsift.selection.context import Context
 from fairsift.selection.selecting import select_from_counts, select_in
-
-if TYPE_CHECKING:
-    from fairsift.mitigation.scoring import HeldOutScores
-
 
 T = TypeVar("T")
 _UNSEEN_ROWS = "The model was given as fitted. These figures hold only if it was not trained on these rows."
@@ -65,19 +65,29 @@ class Training:
         return type(self.estimator).__name__
 
     @cached_property
-    def model(self) -> Any:
-        """The plain model. It takes raw columns."""
+    def learner(self) -> Learner:
+        """Fits further copies of the model. A table that fairsift typed is raw, and a library user's own is not."""
+        data = self.dataset
+        return Learner.of(self.estimator, data.X, data.labels, is_raw=data.given_input is None and not self.prefit)
+
+    @property
+    def can_refit(self) -> bool:
+        return not self.prefit or (
+            hasattr(self.estimator, "get_params") and not isinstance(self.estimator, FrozenEstimator)
+        )
+
+    @cached_property
+    def model(self) -> Model:
+        """The plain model."""
+        if self.prefit:
+            return Model.of(self.estimator, self.dataset.labels)
         with working("Training the model"), self._fitting():
-            rows = self.train
-            return fit_classifier(
-                with_encoding(self.estimator), rows.features, rows.y, seed=self.seed, weights=rows.weights
-            )
+            return self.learner.fit(self.train.X, self.train.y, seed=self.seed, weights=self.train.weights)
 
     @cached_property
     def outcomes(self) -> Outcomes:
         """The plain model's decisions on the rows that it did not see."""
-        rows = self.unseen.X
-        return outcomes_of(self.unseen, decisions(self.model, rows), favorable_scores(self.model, rows))
+        return outcomes_of(self.unseen, *self.model.decide_and_score(self.unseen.X))
 
     @cached_property
     def test_outcomes(self) -> Outcomes:
@@ -91,17 +101,21 @@ class Training:
 
     def context(self) -> Context:
         data = self.dataset
-        return Context(self.estimator, data.features, data.y, data.attributes, self.split, data.weights)
+        return Context(self.learner, data.X, data.y, data.attributes, self.split, data.weights)
 
     def select(self, method: Method, metrics: tuple[Metric, ...], audit: Audit) -> Selection:
+        if method.samples_models and not self.can_refit:
+            method = replace(METHODS["counts"], pinned=method.pinned)
         if not method.samples_models:
             return select_from_counts([audit.attribute(name) for name in audit.attributes], method, metrics, self.seed)
         return select_in(self.context(), method, metrics, self.seed, self.n_jobs)
 
     def explain(self, settings: ExplainSettings, audit: Audit) -> Explanation:
-        rows, numbered = self.unseen, self.dataset.features.set_axis(self.dataset.row_numbers)
-        arguments = (Subject(self.model, is_turned=False), rows.features, rows.attributes, rows.weights, settings)
-        return self.once(repr(settings), lambda: explain_rows(*arguments, self.seed, numbered))
+        data, among = self.dataset, None if self.prefit else self.split[1]
+        arguments = (self.model, data.X, data.attributes, data.weights, settings, self.seed)
+        result = self.once(repr(settings), lambda: explain_rows(*arguments, among=among, row_numbers=data.row_numbers))
+        headline = audit.gaps[:1]
+        return replace(result, focus=tuple((gap.attribute.name, gap.attribute.groups[gap.group]) for gap in headline))
 
     def once(self, key: str, compute: Callable[[], T]) -> T:
         """For later stages' results that the runs of a sweep can share."""
@@ -110,14 +124,15 @@ class Training:
         return self._memo[key]
 
     @cached_property
-    def held_out(self) -> "HeldOutScores":
-        from fairsift.mitigation.scoring import cross_fit
-
-        rows, estimator = self.train, with_encoding(self.estimator)
+    def held_out(self) -> HeldOutScores:
+        """The training rows' scores, each from a model that did not see the row."""
+        rows = self.train
+        if self.prefit:
+            return HeldOutScores(MeanScore((self.model,), (1.0,)), self.model.score(rows.X))
         cells = cells_of(rows.y, rows.attributes)
         with self._fitting():
             return cross_fit(
-                estimator, rows.features, rows.y, cells, rows.weights, n_folds=5, seed=self.seed, n_jobs=self.n_jobs
+                self.learner, rows.X, rows.y, cells, rows.weights, n_folds=5, seed=self.seed, n_jobs=self.n_jobs
             )
 
     @contextmanager

@@ -18,8 +18,9 @@ from fairsift.errors import InputError, listing
 from fairsift.files.groups import read_groups
 from fairsift.files.spec import ReadOptions
 from fairsift.mitigation.group_index import GroupIndex
+from fairsift.mitigation.rules import Rule
 from fairsift.saving.columns import Column, find_input, read_columns
-from fairsift.saving.fitted import Rule, rule_of
+from fairsift.saving.fitted import rule_of
 from fairsift.saving.inspecting import holds_training_rows
 from fairsift.saving.layout import FrameLayout, Layout, layout_of_estimator, layout_of_rows
 

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,10 @@ from fairsift.common.arrays import Bools, Counts, Floats, Ints
 from fairsift.common.seeds import stream
 from fairsift.data.encoding import TableEncoder
 from fairsift.data.groups import Attribute
+from fairsift.data.inputs import take_rows
 from fairsift.data.splits import assign_folds, cells_of
 from fairsift.metrics import FP, TP, confusion_counts
-from fairsift.models import decisions, encodes_own_input, fit_classifier, take_rows
+from fairsift.models import Learner
 from fairsift.selection.samplers import Sampler
 
 _ROWS_ENCODED_AT_ONCE = 20_000  # of more training rows, only those that are drawn are encoded
@@ -23,7 +25,7 @@ _BLOCKS = 8  # of test rows, counted apart to show how much the split matters
 class Context:
     def __init__(
         self,
-        estimator: Any,
+        learner: Learner,
         X: Any,
         y: Bools,
         attributes: Sequence[Attribute],
@@ -31,9 +33,10 @@ class Context:
         weights: Floats | None = None,
     ) -> None:
         train, test = split
-        self._estimator = estimator
+        self._learner = learner
         self._X_train, self._X_test, self._encoder = take_rows(X, train), take_rows(X, test), None
-        if not encodes_own_input(estimator):
+        if learner.encoding == "numbers":  # done once, and not for each model
+            self._learner = replace(learner, encoding="none")
             encoder = TableEncoder().fit(self._X_train)
             self._X_test = encoder.transform(self._X_test)
             if len(train) <= _ROWS_ENCODED_AT_ONCE:
@@ -84,8 +87,8 @@ class Context:
                 warnings.simplefilter("ignore")
                 X = take_rows(self._X_train, rows)
                 X = X if self._encoder is None else self._encoder.transform(X)
-                model = fit_classifier(self._estimator, X, self._y_train[rows], seed=seed, weights=weights)
-                decided = decisions(model, self._X_test)
+                model = self._learner.fit(X, self._y_train[rows], seed=seed, weights=weights)
+                decided = model.decide(self._X_test)
         except Exception as error:  # any classifier may fail in any way on an unlucky sample
             return SampledModel(None, f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}")
         return SampledModel(self._count(decided, self._test_weights)[:, self._observed])

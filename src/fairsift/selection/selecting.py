@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
-import pandas as pd
 
 from fairsift.clustering.from_counts import observe_counts
 from fairsift.clustering.observations import Groups, Observations, accumulate, comparisons_of
@@ -16,12 +15,13 @@ from fairsift.common.parallel import ordered_map
 from fairsift.common.progress import tracked
 from fairsift.common.seeds import as_seed
 from fairsift.data.groups import encode_attributes, require_two_groups, sensitive_columns
+from fairsift.data.inputs import as_input
 from fairsift.data.labels import encode_labels
 from fairsift.data.splits import cells_of, split_rows
-from fairsift.data.values import as_table, as_weights
+from fairsift.data.values import as_weights
 from fairsift.errors import InputError, suggestion
 from fairsift.metrics import Metric, MetricChoice
-from fairsift.models import check_classifier
+from fairsift.models import Learner
 from fairsift.selection.context import Context
 from fairsift.selection.method import FEWEST_MODELS, Method, get_method
 from fairsift.selection.result import Selection
@@ -80,17 +80,17 @@ def select(
     for key in settings.keys() - known:
         raise InputError(f"select has no argument {key!r}. {suggestion(key, known)}")
     chosen = replace(get_method(method), **settings)
-    check_classifier(estimator)
     sensitive = sensitive_columns(sensitive_features, X=X, y=y, sample_weight=sample_weight)
-    (favored,), _ = encode_labels({"y": y}, pos_label)
+    (favored,), labels = encode_labels({"y": y}, pos_label)
     if favored.all() or not favored.any():
         raise InputError("y holds only one outcome. A model needs both.")
     attributes = encode_attributes(sensitive, reference)
     require_two_groups(attributes)
     seed = as_seed(random_state)
     split = split_rows(cells_of(favored, attributes), test_size, seed)
-    rows = X if isinstance(X, pd.DataFrame | np.ndarray) else as_table(X)
-    context = Context(estimator, rows, favored, attributes, split, as_weights(sample_weight))
+    rows = as_input(X)
+    learner = Learner.of(estimator, rows, labels, is_raw=True)
+    context = Context(learner, rows, favored, attributes, split, as_weights(sample_weight))
     return select_in(context, chosen, chosen.metrics(metrics), seed, n_jobs)
 
 
