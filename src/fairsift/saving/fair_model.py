@@ -39,11 +39,13 @@ class FairModel:
         needs_sensitive_features: Whether it decides by group.
 
     Example:
+        >>> import pandas as pd
         >>> from sklearn.tree import DecisionTreeClassifier
+        >>> from fairsift.saving import FairModel
         >>> X = pd.DataFrame({"income": [10, 90]})
-        >>> model = FairModel.of(DecisionTreeClassifier().fit(X, ["no", "yes"]), X, Labels("yes", "no"))
+        >>> model = FairModel.of(DecisionTreeClassifier().fit(X, [0, 1]), X)
         >>> model.predict(pd.DataFrame({"name": ["a", "b"], "income": [80, 20]})).tolist()
-        ['yes', 'no']
+        [1, 0]
     """
 
     rule: Rule

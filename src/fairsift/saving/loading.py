@@ -40,7 +40,9 @@ class LoadedModel:
         schema: The columns that it reads, in order. None if the model does not name them.
 
     Example:
+        >>> import pandas as pd
         >>> from sklearn.tree import DecisionTreeClassifier
+        >>> from fairsift.saving import LoadedModel
         >>> tree = DecisionTreeClassifier().fit(pd.DataFrame({"income": [10, 90]}), ["no", "yes"])
         >>> LoadedModel.of(tree).predict(pd.DataFrame({"name": ["a"], "income": ["80"]}, dtype="category")).tolist()
         ['yes']
@@ -114,7 +116,11 @@ def load_model(uri: str | Path) -> LoadedModel:
         The model, with what is known of its columns.
 
     Example:
+        >>> import tempfile
+        >>> import joblib
+        >>> import pandas as pd
         >>> from sklearn.tree import DecisionTreeClassifier
+        >>> from fairsift.saving import load_model
         >>> tree = DecisionTreeClassifier().fit(pd.DataFrame({"income": [10, 90]}), ["no", "yes"])
         >>> with tempfile.TemporaryDirectory() as folder:
         ...     load_model(joblib.dump(tree, f"{folder}/tree.joblib")[0]).columns

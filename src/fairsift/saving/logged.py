@@ -24,6 +24,7 @@ def log_model(fitted: Any, name: str = "model") -> Logged:
     Example:
         >>> import mlflow
         >>> from sklearn.linear_model import LogisticRegression
+        >>> from fairsift import log_model
         >>> from fairsift.data.demo import demo_table
         >>> from fairsift.mitigation import FairThresholds
         >>> rows = demo_table(1000)
