@@ -152,4 +152,5 @@ def test_a_runs_plain_model_gives_the_users_labels(pos_label, convert, here):
     groups = np.arange(len(y)) % 2  # no gap, and so no fix
     model = fairsift.run(LogisticRegression(), X, y, sensitive_features=groups, pos_label=pos_label).model
     assert model.labels.favorable == pos_label
+    assert (model.classes_[model.predict_proba(X).argmax(axis=1)] == model.predict(X)).all()
     assert (saved(model).predict(X) == LogisticRegression().fit(X, y).predict(X)).mean() > 0.95

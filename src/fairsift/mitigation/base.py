@@ -4,6 +4,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from numbers import Real
 from typing import Any, ClassVar, Self
 
@@ -213,6 +214,10 @@ class Mitigator(ClassifierMixin, BaseEstimator, ABC):
                 "score it with fairsift.scorer('f1') or the like, since named scorers do not pass them on."
             )
         return X, self.groups_.slots(sensitive_columns(sensitive_features, X=X))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # By name, since the migration is built on the subclasses.
+        super().__setstate__(import_module("fairsift.mitigation.released").upgraded(type(self), state))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.metaestimators import available_if
 
 from fairsift.common.arrays import Floats, Ints
 from fairsift.data.dataset import Dataset
@@ -18,7 +19,7 @@ from fairsift.errors import InputError, listing
 from fairsift.files.groups import read_groups
 from fairsift.files.spec import ReadOptions
 from fairsift.mitigation.group_index import GroupIndex
-from fairsift.mitigation.rules import Rule
+from fairsift.mitigation.rules import ModelRule, Rule
 from fairsift.saving.columns import Column, find_input, read_columns
 from fairsift.saving.fitted import rule_of
 from fairsift.saving.inspecting import holds_training_rows
@@ -83,11 +84,10 @@ class FairModel:
         Returns:
             The model.
         """
-        is_encoded = isinstance(X, Dataset)  # a run fits its models with 1 as the favourable label
         if isinstance(X, Dataset):
             reading = ReadOptions(**X.reading) if X.given_input is None else None
             X, labels, rules, hidden = X.X, X.labels, X.rules, X.hidden
-        rule, groups, own_labels = rule_of(fitted, Labels(1, 0) if is_encoded else labels)
+        rule, groups, own_labels = rule_of(fitted, labels)
         is_from_file, by_column = reading is not None, {rule.column: rule for rule in rules}
         return cls(
             rule,
@@ -137,6 +137,12 @@ class FairModel:
     def favorable_score(self, X: Any, *, sensitive_features: Any = None) -> Floats:
         """Rank the rows, which are as for `predict`: higher is nearer the favourable decision."""
         return self.rule.score(*self._rows(X, sensitive_features))
+
+    @available_if(lambda model: isinstance(model.rule, ModelRule))
+    def predict_proba(self, X: Any) -> Floats:
+        """The scores of each of `classes_`, where one ordinary model decides."""
+        scores = self.favorable_score(X)
+        return np.column_stack([scores if label == self.labels.favorable else 1 - scores for label in self.classes_])
 
     def inputs(self, table: pd.DataFrame, decimal: str | None = None, dayfirst: bool | None = None) -> pd.DataFrame:
         """A file's raw table in the model's types. Its own reading options stand in for those not given."""
