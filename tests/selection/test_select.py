@@ -4,7 +4,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import sparse, stats
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -193,3 +193,34 @@ def test_only_the_largest_groups_are_observed():
 def test_bad_input(arguments, message):
     with pytest.raises(InputError, match=message):
         select(**arguments)
+
+
+def test_sampled_models_are_fitted_on_the_users_own_labels():
+    # The same weight on the favourable class, under two spellings of it.
+    X, is_hired = TABLE[["merit", "club"]], TABLE["hired"] == "yes"
+    accepted = [
+        fairsift.select(
+            LogisticRegression(class_weight=weights), X, y, sensitive_features=TABLE["group"], pos_label=label, n_jobs=1
+        )
+        .sampled_counts.eval("tp + fp")
+        .sum()
+        for weights, y, label in (
+            ({"yes": 9}, TABLE["hired"], "yes"),
+            ({0: 9}, 1 - is_hired, 0),
+            (None, is_hired, True),
+        )
+    ]
+    assert accepted[0] == pytest.approx(accepted[1], rel=0.01)
+    assert accepted[1] > 1.2 * accepted[2]
+
+
+class OnlySparse(LogisticRegression):
+    def fit(self, X, y):
+        assert sparse.issparse(X)
+        return super().fit(X, y)
+
+
+def test_sampled_models_get_sparse_input_as_it_is():
+    X = sparse.csr_array(TABLE[["merit", "club"]].to_numpy(float))
+    chosen = fairsift.select(OnlySparse(), X, TABLE["hired"] == "yes", sensitive_features=TABLE["group"], n_jobs=1)
+    assert (chosen.n_models, chosen.n_failed) == (5, 0)

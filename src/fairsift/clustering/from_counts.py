@@ -27,6 +27,7 @@ def clusters_from_counts(
 
     Example:
         >>> import numpy as np
+        >>> from fairsift.clustering.from_counts import clusters_from_counts
         >>> from fairsift.metrics import resolve_metrics
         >>> counts = np.array([[80, 20, 20, 80], [60, 10, 40, 90]])
         >>> metrics = resolve_metrics(["statistical_parity_difference", "disparate_impact"])

@@ -63,6 +63,7 @@ class Method:
         default_metrics: The set of metrics to use if none is given.
 
     Example:
+        >>> from fairsift.selection import Method
         >>> Method(threshold=0.6, pinned=["disparate_impact"]).pinned
         ('disparate_impact',)
     """

@@ -69,6 +69,7 @@ def select(
 
     Example:
         >>> from sklearn.linear_model import LogisticRegression
+        >>> from fairsift import select
         >>> from fairsift.data.demo import demo_table
         >>> df = demo_table(1000)
         >>> X, y = df[["income", "credit_score"]], df["decision"]
