@@ -13,7 +13,8 @@ from fairsift.cli.overrides import to_hydra
 from fairsift.commands import run
 from fairsift.commands.schema import checked
 from fairsift.commands.settings import build_estimator
-from fairsift.running.mitigating import MITIGATORS, Plan
+from fairsift.mitigation import MITIGATORS
+from fairsift.running.mitigating import Plan
 from fairsift.running.settings import RunSettings
 from fairsift.selection import METHODS
 

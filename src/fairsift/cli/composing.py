@@ -33,7 +33,7 @@ def start_hydra(config: type, config_dir: str | None) -> None:
     store = ConfigStore.instance().store
     store(CONFIG, {"defaults": ["_self_", "fairsift"], "hydra": {"searchpath": [str(shipped)]}, **defaults_of(config)})
     if "method" in keys_of(config):
-        from fairsift.running.mitigating import MITIGATORS
+        from fairsift.mitigation import MITIGATORS
         from fairsift.selection import METHODS
 
         for name, method in METHODS.items():

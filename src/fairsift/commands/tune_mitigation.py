@@ -1,6 +1,9 @@
 """`tune=mitigation`: one mitigator's settings, accuracy against the gap."""
 
+import inspect
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -18,24 +21,14 @@ from fairsift.detection.counting import count_groups
 from fairsift.detection.findings import SMALL_GROUP
 from fairsift.errors import InputError
 from fairsift.metrics import EVALUATION, Metric, get_metric
+from fairsift.mitigation import MITIGATORS
+from fairsift.mitigation.base import Span
 from fairsift.reporting.report import DataSummary, Report
 from fairsift.running.mitigating import Plan, decide, fit_mitigator
 from fairsift.running.training import Training, outcomes_of
 from fairsift.tuning.results import MitigationSearch
 from fairsift.tuning.studies import Params, open_storage, open_study, search
 
-_SPACES: dict[str, dict[str, BaseDistribution]] = {
-    "thresholds": {"bound": FloatDistribution(0.005, 0.5, log=True)},
-    "reweighing": {"strength": FloatDistribution(0, 3)},
-    "lfr": {"n_prototypes": IntDistribution(4, 30, log=True), "parity_weight": FloatDistribution(0.03, 10, log=True)},
-    "adversarial": {
-        "alpha": FloatDistribution(0.1, 30, log=True),
-        "weight_decay": FloatDistribution(1e-4, 0.05, log=True),
-    },
-    "exponentiated_gradient": {"bound": FloatDistribution(0.005, 0.3, log=True)},
-    "calibrated_odds": {"cost": CategoricalDistribution(["weighted", "fnr", "fpr"])},
-    "reject_option": {"tolerance": FloatDistribution(0, 0.4)},
-}
 _VALIDATION_SHARE = 0.3
 _WORST_GAP = 1e6  # what the search is told of an undefined gap or a collapsed model
 
@@ -62,31 +55,37 @@ def tune_mitigation(config: Config, job: Job) -> Report:
     if plan is None or len(plan.methods) > 1:
         raise InputError("tune=mitigation searches one method. Choose it with, for example, mitigation=lfr.")
     ((method, fixed),), metric = plan.methods.items(), get_metric(options.metric)
+    space = {key: _distribution(span) for key, span in MITIGATORS[method].search_space.items()}
+    job.refuse(*(f"mitigation.{key}" for key in space), because="the search sets it")
+    parameters = inspect.signature(MITIGATORS[method]).parameters
     outer = Training(
         config.dataset.load(), build_estimator(config.model), config.test_size, config.seed, config.engine.n_jobs
     )
     inner = Training(outer.train, outer.estimator, _VALIDATION_SHARE, outer.seed, outer.n_jobs)
 
-    def own_settings(params: Params) -> Params:
-        if method != "thresholds":
+    def settings_at(params: Params) -> Params:
+        """Where a method has no setting `bound`, that is the width of its `constraints`."""
+        if "bound" not in params or "bound" in parameters:
             return params
         bounds = [metric.ideal - params["bound"], metric.ideal + params["bound"]]
-        return {"objective": options.objective, "constraints": {metric.name: bounds}}
+        objective = {"objective": options.objective} if "objective" in parameters else {}
+        rest = {key: value for key, value in params.items() if key != "bound"}
+        return {**rest, **objective, "constraints": {metric.name: bounds}}
 
     def measure(params: Params, training: Training) -> dict[str, float]:
-        mitigator = fit_mitigator(method, {**fixed, **own_settings(params)}, plan, training)
+        mitigator = fit_mitigator(method, {**fixed, **settings_at(params)}, plan, training)
         return _figures(plan.narrowed(training.test), decide(mitigator, plan, training.test), metric, options.objective)
 
     def evaluate(params: Params) -> tuple[list[float], dict[str, Any]]:
-        found = measure(params, inner)
-        values = [np.nan_to_num(found["score"]), np.nan_to_num(found["gap"], nan=_WORST_GAP)]
-        return values, {f"validation_{name}": value for name, value in found.items()}
+        figures = measure(params, inner)
+        values = [np.nan_to_num(figures["score"]), np.nan_to_num(figures["gap"], nan=_WORST_GAP)]
+        return values, {f"validation_{name}": value for name, value in figures.items()}
 
     data = outer.dataset
     depends_on = [config.model, chosen, config.test_size, config.seed]
     name = f"mitigation-{fingerprint(data.fingerprint(), depends_on, options.metric, options.objective, versions())}"
-    study, space = open_study(open_storage(options.storage), name, ["maximize", "minimize"]), _SPACES[method]
-    choices = [{key: c} for key, own in space.items() if isinstance(own, CategoricalDistribution) for c in own.choices]
+    study = open_study(open_storage(options.storage), name, ["maximize", "minimize"])
+    choices = _every_point(MITIGATORS[method].search_space)
     trials = pd.DataFrame(search(study, space, evaluate, choices or options.n_trials, outer.seed))
     trials = trials.astype({"validation_score": float, "validation_gap": float})
 
@@ -95,7 +94,7 @@ def tune_mitigation(config: Config, job: Job) -> Report:
     tested = pd.DataFrame(measure(point, outer) for point in tracked(points, "Testing the front", len(points)))
     front = front.join(tested.add_prefix("test_"))
     front["override"] = [
-        as_overrides({"mitigation": method, **dict(flattened(own_settings(p), "mitigation."))}) for p in points
+        as_overrides({"mitigation": method, **dict(flattened(settings_at(p), "mitigation."))}) for p in points
     ]
     plain = _figures(plan.narrowed(outer.test), outer.outcomes.y_pred, metric, options.objective)
     result = MitigationSearch(method, metric.name, options.objective, list(space), trials, front, plain)
@@ -103,11 +102,27 @@ def tune_mitigation(config: Config, job: Job) -> Report:
     return Report("tune", f"{method} on {data.name}", {"tuning": result}, summary)
 
 
+def _distribution(span: Span | tuple[str, ...]) -> BaseDistribution:
+    if not isinstance(span, Span):
+        return CategoricalDistribution(span)
+    if isinstance(span.low, int) and isinstance(span.high, int):
+        return IntDistribution(span.low, span.high, log=span.log)
+    return FloatDistribution(span.low, span.high, log=span.log)
+
+
+def _every_point(space: Mapping[str, Span | tuple[str, ...]]) -> list[Params]:
+    """Of a space that has only choices. None, if it has a range."""
+    choices = [() if isinstance(span, Span) else span for span in space.values()]
+    return [dict(zip(space, point, strict=True)) for point in product(*choices)]
+
+
 def _figures(rows: Dataset, decided: Bools, metric: Metric, objective: str) -> dict[str, float]:
     """The objective, and the worst gap among the groups large enough to judge. A constant decision has none."""
     counted = [count_groups(outcomes_of(rows, decided), attribute) for attribute in rows.attributes]
-    sizes = np.concatenate([own.rows[own.others].sum(axis=1) for own in counted])
-    values = np.concatenate([metric(own.counts[own.others], own.counts[own.reference]) for own in counted])
+    sizes = np.concatenate([groups.rows[groups.others].sum(axis=1) for groups in counted])
+    values = np.concatenate(
+        [metric(groups.counts[groups.others], groups.counts[groups.reference]) for groups in counted]
+    )
     gap = np.abs(values - metric.ideal)[sizes >= min(SMALL_GROUP, sizes.max())].max()
     score = EVALUATION[objective](counted[0].counts.sum(axis=0))
     return {"score": float(score), "gap": float(gap) if decided.any() and not decided.all() else np.nan}

@@ -1,5 +1,6 @@
 """MLflow's model registry."""
 
+import json
 import warnings
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
@@ -9,6 +10,8 @@ from fairsift.tracking.writing import Run, markdown_text
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+
+_VERSIONS_TAG = "mlflow.modelVersions"
 
 
 def register(run: Run, name: str, source: str, description: str, tags: Mapping[str, str]) -> str:
@@ -26,6 +29,10 @@ def register(run: Run, name: str, source: str, description: str, tags: Mapping[s
     version = client.create_model_version(
         name, source, trained_in, dict(tags), description=markdown_text(description), model_id=model_id
     )
+    if model_id:  # as `mlflow.register_model` does, so that the UI shows the model as registered
+        links = json.loads(client.get_logged_model(model_id).tags.get(_VERSIONS_TAG, "[]"))
+        links.append({"name": name, "version": version.version})
+        client.set_logged_model_tags(model_id, {_VERSIONS_TAG: json.dumps(links)})
     return f"models:/{name}/{version.version}"
 
 
