@@ -79,16 +79,13 @@ class NumberReader:
         if not self._has_started:
             self._has_started = True
             if len(column) > FIRST_ROWS:
-                self.parse(column.iloc[:FIRST_ROWS])
+                self.parse(column.iloc[:FIRST_ROWS].astype("str"))
+        if (plain := self._parse_plain(column)) is not None:
+            return plain, pd.Series([], dtype="str")
         codes, texts = distinct_texts(column)
-        if texts.dropna().str.fullmatch(r"-?[0-9]+(\.[0-9]+)?").all():  # the usual case, which is quick
-            point = texts.astype("float64[pyarrow]").astype(float)
-            comma = point.mask(texts.str.contains(".", regex=False))
-            doubtful = texts.str.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
-            comma[doubtful] = texts[doubtful].str.replace(".", "").astype(float)
-        else:
-            point, comma = _read(texts, "."), _read(texts, ",")
-            doubtful = point.notna() & comma.notna() & (point != comma)
+        point = _read(texts, ".")
+        comma = _read(texts, ",") if texts.str.contains("[.,]").any() else point
+        doubtful = point.notna() & comma.notna() & (point != comma)
         for mark, ours, theirs in ((".", point, comma), (",", comma, point)):
             has_mark, is_clear = texts.str.contains(mark, regex=False), ours.notna() & theirs.isna()
             for examples, fitting in ((self._clear, is_clear), (self._doubtful, doubtful & has_mark)):
@@ -111,6 +108,19 @@ class NumberReader:
                 f"Correct or empty such cells{fix}."
             )
         return numbers
+
+    def _parse_plain(self, column: pd.Series) -> pd.Series | None:
+        """The usual case, quickly: numbers as programs write them, which hold nothing new to remember."""
+        if not isinstance(column.dtype, pd.CategoricalDtype) or self.mark == ",":
+            return None
+        decimals = r"(\.[0-9]+)?([eE][-+]?[0-9]+)?" if "." in self._clear else ""
+        texts = pd.Series(column.cat.categories).astype("str")
+        if not texts.str.fullmatch(f"(-?[0-9]+{decimals})?").all():
+            return None
+        if decimals and "." not in self._doubtful and texts.str.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}").any():
+            return None
+        numbers = texts.mask(texts == "").astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+        return pd.Series(np.append(numbers, np.nan)[column.array.codes], index=column.index, name=column.name)
 
     def _settle(self, name: object, doubtful: pd.Series, point: pd.Series, comma: pd.Series) -> None:
         mark = next(iter(self._clear), self.decimal)

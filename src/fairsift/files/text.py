@@ -64,9 +64,9 @@ class TextFile:
             yield raw, _DECOMPRESSORS.get(self.path.suffix.lower(), lambda file: file)(raw)
 
 
-def blocks(file: IO[str]) -> Iterator[str]:
+def blocks(file: IO[str], size: int | None = None) -> Iterator[str]:
     """Each ends with a line break. The caller may read further lines between two blocks."""
-    while block := file.read(BLOCK_SIZE) + file.readline():
+    while block := file.read(size or BLOCK_SIZE) + file.readline():
         yield block if block.endswith(("\n", "\r")) else block + "\n"
 
 
