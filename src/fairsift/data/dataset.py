@@ -10,6 +10,7 @@ import pandas as pd
 
 from fairsift.common.arrays import Bools, Floats, Ints
 from fairsift.data.groups import Attribute, require_two_groups
+from fairsift.data.inputs import take_rows
 from fairsift.data.labels import Labels, encode_labels
 from fairsift.data.rules import GroupRule
 from fairsift.errors import amount
@@ -86,7 +87,7 @@ class Dataset:
         return replace(
             self,
             table=self.table.iloc[rows].reset_index(drop=True),
-            given_input=None if self.given_input is None else _take(self.given_input, rows),
+            given_input=None if self.given_input is None else take_rows(self.given_input, rows),
             y=self.y[rows],
             row_numbers=self.row_numbers[rows],
             attributes=tuple(attribute.take(rows) for attribute in self.attributes),
@@ -106,10 +107,6 @@ class Dataset:
             if array is not None:
                 digest.update(np.asarray(array, dtype="<f8").tobytes())
         return digest.hexdigest()[:16]
-
-
-def _take(X: Any, rows: Ints) -> Any:
-    return X.iloc[rows].reset_index(drop=True) if isinstance(X, pd.DataFrame) else X[rows]
 
 
 def build_dataset(

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from fairsift.data.dataset import Dataset
 from fairsift.data.identifiers import identifying_columns
+from fairsift.data.inputs import column_names, take_columns
 from fairsift.errors import InputError, listing
 
 
@@ -22,11 +23,12 @@ def without_identifiers(dataset: Dataset, *, model_needs_them: bool, keep: Colle
     if not features:
         raise InputError(f"Every feature identifies people: {listing(reasons)}. Add columns that describe them.")
     X, warnings = dataset.X, dataset.preparation.warnings
-    hidden = tuple(reasons) if model_needs_them or not hasattr(X, "columns") else ()
+    names = column_names(X)
+    hidden = tuple(reasons) if model_needs_them or names is None else ()
     if hidden:
         warnings += (f"The model is given {listing(hidden)}, which can identify people. No such value is shown.",)
     else:
-        X = None if dataset.given_input is None else X[[name for name in X.columns if str(name) not in reasons]]
+        X = take_columns(X, [name for name in names or () if str(name) not in reasons])
     left_out = dataset.preparation.left_out_columns | ({} if hidden else reasons)
     return replace(
         dataset,
