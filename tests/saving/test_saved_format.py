@@ -25,11 +25,10 @@ import fairsift
 from fairsift import InputError, mitigation
 from fairsift.common.storage import write_together
 from fairsift.data.labels import Labels
-from fairsift.mitigation.base import Mitigator
 from fairsift.models import with_encoding
 from fairsift.saving import FairModel, load_model, model_files
 
-KINDS = [kind for kind in vars(mitigation).values() if isinstance(kind, type) and issubclass(kind, Mitigator)]
+KINDS = list(mitigation.MITIGATORS.values())
 QUICK = {"n_steps": 100, "max_iter": 5, "estimator": LogisticRegression()}
 FEATURES = ["merit", "club", "town"]
 TRAIN, NEW = applicants(), applicants(200, seed=1)
