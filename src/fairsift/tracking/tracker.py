@@ -29,11 +29,10 @@ class Tracker:
         self.problem: str | None = None  # the store's failure
         self.model_uri: str | None = None  # these two are known once the run is finished
         self.artifact_prefix = ""
-        self._executor = _helper.get() or ThreadPoolExecutor(1)
         self._starting: Future[Run] | None = None
 
     def start(self, experiment: str | None, record: Record) -> None:
-        """Returns at once."""
+        """With a helper, it returns at once."""
         with self._noting_failure():
             self._starting = self._submit(_start, tracking_uri(), experiment, record)
 
@@ -63,7 +62,10 @@ class Tracker:
                 self._submit(self._starting.result(patience).abort, status, type(error).__name__).result(patience)
 
     def _submit(self, function: Callable[..., Any], *arguments: object) -> Future[Any]:
-        return self._executor.submit(_call, function, *arguments)
+        if helper := _helper.get():
+            return helper.submit(_call, function, *arguments)
+        with ThreadPoolExecutor(1) as waited_for:  # two threads that import at once can break each other
+            return waited_for.submit(_call, function, *arguments)
 
     @contextmanager
     def _noting_failure(self) -> Iterator[None]:
@@ -85,7 +87,11 @@ def _call(function: Callable[..., Any], *arguments: object) -> Any:
 def _start(uri: str, experiment: str | None, record: Record) -> Run:
     run = Run.start(uri, experiment, record)
     _latest_run[:] = [run]
-    run.write(record)
+    try:
+        run.write(record)
+    except Exception as error:
+        run.abort("FAILED", type(error).__name__)
+        raise
     return run
 
 
