@@ -98,7 +98,8 @@ class Audit(Measured, Result):
             )
             return f"{cut} {text} {self.cut_offs.verdict}"
         if self.probes.n_pending:
-            return f"{text} This leaves out {amount(self.probes.n_pending, 'row')} with no true outcome yet."
+            text += f" This leaves out {amount(self.probes.n_pending, 'row')} with no true outcome yet."
+            return text + " To see who gets accepted, audit without the true outcomes." * self.is_constant
         return text
 
     @property

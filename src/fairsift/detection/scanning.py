@@ -91,7 +91,29 @@ def scan(
 ) -> Scan:
     """Describe the data, find proxies, and if `y_pred` is given, rank every candidate attribute by its gaps.
 
-    The arguments are those of `fairsift.audit`. Weights count in the ranking; the rest describes the rows.
+    Identifying columns take no part.
+
+    Args:
+        X: The features.
+        y_true: The true outcomes.
+        y_pred: The decisions, in the same two labels. They add the ranking and the subgroups.
+        sensitive_features: Each row's group. A DataFrame or dict gives several attributes.
+        pos_label: The favourable label. Required unless the labels are 0/1 or true/false.
+        reference: The group to compare with, or a list or dict of them. By default the largest.
+        sample_weight: Sampling weights. They count in the ranking and the subgroups; the rest describes the rows.
+        random_state: The seed.
+
+    Returns:
+        A `Scan`.
+
+    Example:
+        >>> import fairsift
+        >>> from fairsift.data.demo import demo_table
+        >>> df = demo_table()
+        >>> X = df[["income", "shopping_profile"]]
+        >>> scan = fairsift.scan(X, df["decision"], sensitive_features=df["sex"], pos_label="approved")
+        >>> scan.proxies["feature"].tolist()
+        ['(all features)', 'shopping_profile', 'income']
     """
     decided = y_true if y_pred is None else y_pred
     outcomes = encode_outcomes(

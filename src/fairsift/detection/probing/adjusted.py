@@ -99,7 +99,7 @@ class AdjustedGaps(Result):
         lines = []
         for row in self.shown.drop_duplicates(["attribute", "group"]).itertuples():
             pair = f"By {row.attribute}, {quoted(row.group)} against {quoted(row.reference)}"
-            line = f"{pair}: {row.no_counterpart:,} of {amount(row.n, 'row')} have no counterpart."
+            line = f"{pair}: no counterpart for {row.no_counterpart:,} of {amount(row.n, 'row')}."
             if proxy := self._proxy(row):
                 line += f" A proxy: {proxy} the group (ROC-AUC {self._powers(row).max():.2f})."
             lines.append(line)

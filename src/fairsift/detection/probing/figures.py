@@ -76,7 +76,7 @@ def draw_over_time(
 def draw_curves(curves: pd.DataFrame, groups: Sequence[str], tolerances: Bounds, *, is_turned: bool) -> Figure:
     by_metric = curves[np.isfinite(curves["cut_off"])].groupby("metric", sort=False)
     title = f"By {curves['attribute'].iloc[0]}, against {curves['reference'].iloc[0]}, at every cut-off"
-    figure, panels = canvas(title, 0.9 + 1.1 * len(by_metric), rows=len(by_metric), sharex=True, squeeze=False)
+    figure, panels = canvas(title, 1.1 + 1.1 * len(by_metric), rows=len(by_metric), sharex=True, squeeze=False)
     handles: dict[str, Any] = {}
     for (name, rows), axes in zip(by_metric, panels[:, 0], strict=True):
         # A cut-off between two scores accepts the same people as the more favourable of them.
@@ -84,7 +84,7 @@ def draw_curves(curves: pd.DataFrame, groups: Sequence[str], tolerances: Bounds,
         handles |= _banded_lines(axes, rows, "cut_off", groups, METRICS[name], tolerances[name], steps=steps)
     panels[-1, 0].set_xlabel(f"cut-off: scores {'up to' if is_turned else 'from'} this are accepted")
     panels[-1, 0].locator_params(axis="x", nbins=5)
-    legend(figure, list(handles.values()), list(handles))
+    _finish(figure, list(handles.values()), list(handles), above=0.55)
     return figure
 
 
@@ -101,8 +101,17 @@ def draw_calibration(bins: pd.DataFrame, groups: Sequence[str], diagonal: int) -
         axes.plot([0, 1], [0, 1][::diagonal], color=GREY, linewidth=0.6)
     axes.set(xlabel="score", ylabel="true outcome favourable", ylim=(-0.03, 1.03))
     axes.locator_params(nbins=5)
-    legend(figure, lines, groups)
+    _finish(figure, lines, groups, above=0.35)
     return figure
+
+
+def _finish(figure: Figure, handles: Sequence[Any], names: Sequence[str], above: float) -> None:
+    """Add the legend, and set the margins in inches. Every run draws these, and a solved layout takes twice as long."""
+    bare = figure.get_figheight()
+    legend(figure, handles, names)
+    height, above = figure.get_figheight(), above + 0.17 * figure.get_suptitle().count("\n")
+    figure.set_layout_engine(None)
+    figure.subplots_adjust(0.13, (0.55 + height - bare) / height, 0.96, 1 - above / height, hspace=0.35)
 
 
 def _dots(axes: Axes, rows: pd.DataFrame, beside: pd.Series) -> list[Any]:

@@ -47,7 +47,7 @@ class Alarm(Breach):
 
     def __str__(self) -> str:
         state = "still on" if self.is_on else f"last on in window {self.last_window}"
-        return f"Alarm in window {self.window} ({state}): {super().__str__()}"
+        return f"Alarm in window {self.window} ({state}), against {self.reference}: {super().__str__()}"
 
 
 def monitor(

@@ -16,7 +16,7 @@ from fairsift.detection.probing.monitoring import Alarm, monitor
 from fairsift.detection.probing.timeline import Timeline, count_windows
 from fairsift.detection.stories import story_of
 from fairsift.errors import amount
-from fairsift.metrics import Metric
+from fairsift.metrics import TN, TP, Metric
 from fairsift.metrics.rates import total
 from fairsift.results import Printed, Result, Section
 from fairsift.results.charts import Figures
@@ -56,6 +56,7 @@ class OverTime(Result):
     alarms: list[Alarm]
     remarks: list[str]
     is_sparse: bool
+    is_constant: bool  # unlike the audit's own, this counts the rows with no true outcome yet
 
     section = Section("over_time", "The gaps over time", "Over time", "detection/probing/over_time.html")
 
@@ -78,9 +79,10 @@ class OverTime(Result):
         )
         smaller_sides = [np.sort(timeline.sizes, axis=1)[:, -2] for timeline in timelines]
         is_sparse = bool(np.median(smaller_sides, axis=1).min() < SMALL_GROUP)
+        is_constant = not timelines[0].everyone[1].sum(axis=(0, 1))[[TP, TN]].all()
         remarks = _remarks(audit, timelines, windows, untimed)
         names = [metric.name for metric in followed]
-        return cls(audit, has_gap, watched, names, windows, gaps, ranked, remarks, is_sparse)
+        return cls(audit, has_gap, watched, names, windows, gaps, ranked, remarks, is_sparse, is_constant)
 
     @cached_property
     def shown(self) -> pd.DataFrame:
@@ -94,7 +96,7 @@ class OverTime(Result):
         span = f"{amount(len(self.windows), 'window')}, up to {self.windows[-1]}"
         if self.alarms:
             return self._alarm_in_words(self.alarms[0])
-        if self.audit.is_constant:
+        if self.is_constant:
             return "Every row got the same decision, so equal rates in each window say nothing."
         if self.gaps.loc[self.gaps["metric"].isin(self.followed), "value"].isna().all():
             return f"Nothing could be compared in {span}: none holds both a group and its reference."
@@ -167,7 +169,8 @@ class OverTime(Result):
         text += "The alarm is still on." if alarm.is_on else f"It ended after window {alarm.last_window}."
         if others := len({(other.attribute, other.group) for other in self.alarms}) - 1:
             text += f" There {'is an alarm' if others == 1 else 'are alarms'} for {amount(others, 'other group')} too."
-        return text + " The answer above is for all the windows together, which hides this." * (not self.has_gap)
+        is_hidden = not self.has_gap and not self.audit.is_constant
+        return text + " The answer above is for all the windows together, which hides this." * is_hidden
 
 
 def _remarks(audit: Measured, timelines: Sequence[Timeline], windows: Sequence[Any], untimed: int) -> list[str]:
