@@ -81,7 +81,7 @@ def test_the_alarm_names_its_window_and_group_and_ends_with_its_cause():
 
 def test_a_wider_tolerance_silences_it_and_a_set_one_is_followed():
     rows = weeks(GAP, GAP, GAP)
-    loose = {name: (-0.5, 0.5) for name in (PARITY, "equal_opportunity_difference", "false_positive_rate_difference")}
+    loose = dict.fromkeys((PARITY, "equal_opportunity_difference", "false_positive_rate_difference"), (-0.5, 0.5))
     loose["disparate_impact"] = (0.3, 3)
     assert not monitor(rows, tolerance=loose).monitoring.alarms
     strict = monitor(rows, tolerance=loose | {"false_negative_rate_difference": (-0.05, 0.05)})

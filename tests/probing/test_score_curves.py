@@ -35,7 +35,10 @@ def test_every_point_is_what_that_cut_off_would_give(seed, decimals, is_turned):
     concerned = {PARITY: rows, "equal_opportunity_difference": rows[rows["y"]]}
     for metric, some in concerned.items():
         ours, theirs = (some.loc[some["group"] == group, "merit"].to_numpy() for group in "ba")
-        curve, accepts = result.curves.query("metric == @metric"), np.less_equal if is_turned else np.greater_equal
+        curve, accepts = (
+            result.curves[result.curves["metric"] == metric],
+            np.less_equal if is_turned else np.greater_equal,
+        )
         expected = [accepts(ours, cut).mean() - accepts(theirs, cut).mean() for cut in curve["cut_off"]]
         assert curve["value"].tolist() == pytest.approx(expected)
         largest = result.largest.query("metric == @metric")["value"].abs().item()

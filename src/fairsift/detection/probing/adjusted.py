@@ -81,11 +81,7 @@ class AdjustedGaps(Result):
             f"{value.removesuffix(' of')} among people who are alike in {factors}.",
             self._conclusion(row, is_established),
         ]
-        clear = self.shown[self.shown["is_clear"] & (self.shown["metric"].map(self._sides) != self._sides(row.metric))]
-        others = self.shown["is_clear"] & (
-            (self.shown["attribute"] != row.attribute) | (self.shown["group"] != row.group)
-        )
-        if not row.is_clear and (len(clear) or others.any()):
+        if self._clear and self._subject(row) not in self._clear:
             sentences.append("Other gaps are clear even so.")
         if row.no_counterpart >= _NOTABLE_SHARE * row.n:
             sentences.append(f"{row.no_counterpart / row.n:.0%} of these people have no counterpart to compare with.")
@@ -142,15 +138,21 @@ class AdjustedGaps(Result):
             for row in rows:
                 if (row.attribute, row.group, row.reference) == names and self._sides(row.metric) == gap.rate.sides:
                     return row, True
-        clear = {(row.attribute, row.group, self._sides(row.metric)) for row in rows if row.is_clear}
 
         def interest(row: Any) -> tuple[Any, ...]:
             metric = self.audit.metric(row.metric)
-            is_clear = (row.attribute, row.group, self._sides(row.metric)) in clear
             sure_size = np.nan_to_num(max(row.low - metric.ideal, metric.ideal - row.high), nan=-np.inf)
-            return is_clear, not metric.is_ratio, -story_of(metric).rank, sure_size
+            return self._subject(row) in self._clear, not metric.is_ratio, -story_of(metric).rank, sure_size
 
         return max(rows, key=interest, default=None), False
+
+    @cached_property
+    def _clear(self) -> set[object]:
+        return {self._subject(row) for row in self.shown.itertuples() if row.is_clear}
+
+    def _subject(self, row: Any) -> object:
+        """The same for a difference and a ratio of one rate."""
+        return row.attribute, row.group, self._sides(row.metric)
 
     def _sides(self, metric: str) -> object:
         return self.audit.metric(metric).rates[0].sides
@@ -164,9 +166,8 @@ class AdjustedGaps(Result):
 
     def _conclusion(self, row: Any, is_established: bool) -> str:
         ideal = self.audit.metric(row.metric).ideal
-        alike = self.shown[(self.shown["attribute"] == row.attribute) & (self.shown["group"] == row.group)]
         if not is_established:
-            if (alike["is_clear"] & (alike["metric"].map(self._sides) == self._sides(row.metric))).any():
+            if self._subject(row) in self._clear:
                 return "Like for like, that is past the limit and too large to put down to chance."
             return "Like for like, no gap is clearly past its limit."
         if row.low <= ideal <= row.high:

@@ -75,7 +75,7 @@ def draw_over_time(
 
 def draw_curves(curves: pd.DataFrame, groups: Sequence[str], tolerances: Bounds, *, is_turned: bool) -> Figure:
     by_metric = curves[np.isfinite(curves["cut_off"])].groupby("metric", sort=False)
-    title = f"By {curves['attribute'].iloc[0]}, against {curves['reference'].iloc[0]}, at every cut-off"
+    title = f"By {curves['attribute'].iloc[0]}, against {curves['reference'].iloc[0]}"
     figure, panels = canvas(title, 1.1 + 1.1 * len(by_metric), rows=len(by_metric), sharex=True, squeeze=False)
     handles: dict[str, Any] = {}
     for (name, rows), axes in zip(by_metric, panels[:, 0], strict=True):

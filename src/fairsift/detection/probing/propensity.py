@@ -15,7 +15,8 @@ from fairsift.errors import InputError
 from fairsift.metrics.rates import divide
 
 _FEW_VALUES = 10  # a number with no more values than this is a category
-_ROWS_PER_STRATUM = 4  # with as many on average, even numbers are matched exactly
+# With as many rows to a stratum, even numbers are matched exactly. Crossed with other controls, they thin out.
+_ROWS_PER_STRATUM, _ROWS_PER_CROSSED_STRATUM = 4, 20
 _ROWS_PER_TERM = 5  # of the smaller side
 _MOST_KNOTS, _MOST_OPTIONAL_TERMS, _MOST_TERMS = 12, 120, 1_000
 _RIDGE = 0.01  # keeps the fit finite where the sides do not overlap
@@ -72,7 +73,8 @@ def strata_of(controls: Sequence[Control], people: Ints) -> Ints | None:
         strata = pd.factorize(strata * (control.codes.max() + 1) + control.codes)[0]
     sizes = np.bincount(strata, people)
     if any(control.numbers is not None for control in controls):
-        return strata if len(sizes) * _ROWS_PER_STRATUM <= people.sum() else None
+        enough = _ROWS_PER_STRATUM if len(controls) == 1 else _ROWS_PER_CROSSED_STRATUM
+        return strata if len(sizes) * enough <= people.sum() else None
     return strata if len(controls) == 1 or 2 * np.count_nonzero(sizes == 1) <= people.sum() else None
 
 
