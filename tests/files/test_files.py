@@ -205,6 +205,12 @@ def test_a_cell_merged_over_rows_counts_in_each_of_them(tmp_path):
     assert load(tmp_path / "t.xlsx").sensitive["group"].tolist() == table["group"].tolist()
 
 
+def test_a_sign_inside_a_number_and_an_unclear_century_are_not_guessed():
+    assert parse_numbers(pd.Series(["5€50", "2%5", "-$5", "($5)"]), None)[1].tolist() == ["5€50", "2%5"]
+    with pytest.raises(InputError, match="century"):
+        parse_dates(pd.Series([f"13/02/{year % 100:02}" for year in range(1920, 2010)]), None)
+
+
 def test_the_order_of_day_and_month():
     unclear = pd.Series(["01/02/2021", None])
     assert [parse_dates(unclear, dayfirst)[0].month for dayfirst in (True, False)] == [2, 1]

@@ -14,6 +14,7 @@ _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
 _NAMED = rf"(?:[A-Za-z]+,? )?(?:{_DAY}[- ]{_MONTH}|{_MONTH} {_DAY}),?[- ](?:\d{{4}}|\d{{2}}){_TIME}"
 _DATE = f"{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}"
+_MOST_SHORT_YEARS = 80  # a wider span shows that years of two digits were put in both centuries
 
 
 def parse_dates(column: pd.Series, dayfirst: bool | None) -> pd.Series | None:
@@ -21,6 +22,7 @@ def parse_dates(column: pd.Series, dayfirst: bool | None) -> pd.Series | None:
     if pd.api.types.is_datetime64_any_dtype(column):
         return column
     codes, texts = distinct_texts(column)
+    texts = texts.str.replace(r"(:\d\d(?: ?[AP]M)?) [A-Z]{3,4}$", r"\1", regex=True)  # EST means several zones
     given = texts.dropna()
     if not given.str.fullmatch(_DATE).all():
         return None
@@ -35,6 +37,11 @@ def parse_dates(column: pd.Series, dayfirst: bool | None) -> pd.Series | None:
             dates = dates.astype("datetime64[us, UTC]").fillna(read)
     if dates.count() < len(given):
         return None
+    if not given.str.contains(r"\d{4}").any() and dates.max().year - dates.min().year > _MOST_SHORT_YEARS:
+        raise InputError(
+            f"In the column {column.name!r}, the century of {texts[dates.idxmax()]!r} is unclear. "
+            "Write the years with four digits, or leave the column out with dataset.drop."
+        )
     return pd.Series(dates.dt.tz_localize(None).to_numpy()[codes], index=column.index, name=column.name)
 
 

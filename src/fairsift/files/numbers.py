@@ -14,7 +14,9 @@ MISSING_WORDS = (
     "?", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "#n/a", "#div/0!", "#value!", "#null!", "#num!",
 )
 # fmt: on
-_SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}'\N{RIGHT SINGLE QUOTATION MARK}"
+_SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
+_APOSTROPHES = "'\N{RIGHT SINGLE QUOTATION MARK}"
+_UNIT = f"[{_SPACES}]*(?:[$€£¥₹%]|USD|EUR|GBP|CHF)[{_SPACES}]*"
 _OTHER_MARK = {".": ",", ",": "."}
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # East Asian keyboards type full-width digits
 FIRST_ROWS = 10_000  # they settle how a column is read, wherever a batch ends
@@ -31,12 +33,12 @@ def distinct_texts(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
 
 def _read(texts: pd.Series, mark: str) -> pd.Series:
     """The numbers under one decimal mark, NaN where a text does not fit it."""
-    bare = texts.str.replace(r"^'|\s*[$€£¥₹%]\s*|^(?:USD|EUR|GBP|CHF) ?| ?(?:USD|EUR|GBP|CHF)$", "", regex=True)
-    bare = bare.str.replace("\N{MINUS SIGN}", "-").str.replace(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", regex=True)
-    grouper = f"[{_OTHER_MARK[mark]}{_SPACES}]"
+    bare = texts.str.removeprefix("'").str.replace("\N{MINUS SIGN}", "-")
+    bare = bare.str.replace(f"^([-+(]?){_UNIT}", r"\1", regex=True).str.replace(f"{_UNIT}([-)]?)$", r"\1", regex=True)
+    bare = bare.str.replace(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", regex=True)
+    grouper = f"[{_OTHER_MARK[mark]}{_SPACES}{_APOSTROPHES}]"
     whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{grouper}[0-9]{{2,3}})*{grouper}[0-9]{{3}})"
     fits = bare.str.fullmatch(rf"[-+]?(?:{whole}(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?|-?[Ii]nf")
-    fits &= ~texts.str.contains(r"\d\s*[$€£¥₹%]\s*[.,]?\d")  # 5€50 is not 550
     plain = bare.where(fits).str.replace(grouper, "", regex=True).str.replace(",", ".")
     is_percent, has_exponent = texts.str.contains("%", regex=False), plain.str.contains("[eEn]")
     # Moving the point in the text, unlike dividing by 100, gives 57% exactly the value of 0.57.
