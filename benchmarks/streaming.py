@@ -1,4 +1,4 @@
-"""`fairsift audit` on a small file and on 100 million rows, against the least that each could take."""
+"""`fairsift audit` on a small file and on long ones, against the least that each could take."""
 
 import sys
 import tempfile
@@ -6,20 +6,21 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.csv
 import pyarrow.parquet as pq
 from common import FAIRSIFT, cost, show
 
 from fairsift.data.demo import demo_table
 
-MILLIONS = 100
+PARQUET_MILLIONS, CSV_MILLIONS = 100, 20
 
 
-def write_large(path: Path) -> None:
+def write_large(path: Path, writer_class: type, millions: int) -> None:
     rng, n, names = np.random.default_rng(0), 1_000_000, pa.array(["White", "Black", "Asian", "Hispanic", "Other"])
     columns = {"y": rng.integers(2, size=n), "decided": rng.integers(2, size=n), "unused": rng.integers(100, size=n)}
     table = pa.table({**columns, "group": names.take(rng.integers(5, size=n))})
-    with pq.ParquetWriter(path, table.schema) as writer:
-        for _ in range(MILLIONS):
+    with writer_class(path, table.schema) as writer:
+        for _ in range(millions):
             writer.write_table(table)
 
 
@@ -29,14 +30,19 @@ def main() -> None:
         small.assign(guess=np.where(small["credit_score"] > 650, "approved", "declined")).to_csv(
             Path(folder, "small.csv"), index=False
         )
-        write_large(Path(folder, "large.parquet"))
+        write_large(Path(folder, "large.parquet"), pq.ParquetWriter, PARQUET_MILLIONS)
+        write_large(Path(folder, "large.csv"), pyarrow.csv.CSVWriter, CSV_MILLIONS)
         cases = {
             "2,000 rows of CSV, with the scan": (
                 "dataset.path=small.csv dataset.target=decision dataset.favorable=approved "
                 "dataset.prediction=guess dataset.sensitive=sex",
                 "import mlflow, pandas",
             ),
-            f"{MILLIONS} million rows of Parquet": (
+            f"{CSV_MILLIONS} million rows of CSV": (
+                "dataset.path=large.csv dataset.target=y dataset.prediction=decided dataset.sensitive=group",
+                "import pandas; pandas.read_csv('large.csv', usecols=['y', 'decided', 'group'])",
+            ),
+            f"{PARQUET_MILLIONS} million rows of Parquet": (
                 "dataset.path=large.parquet dataset.target=y dataset.prediction=decided dataset.sensitive=group",
                 "import pandas; pandas.read_parquet('large.parquet', columns=['y', 'decided', 'group'])",
             ),
@@ -44,17 +50,17 @@ def main() -> None:
         rows = []
         for name, (words, code) in cases.items():
             commands = ([*FAIRSIFT, "audit", *words.split()], [sys.executable, "-c", code])
-            own, floor = (
+            audit, floor = (
                 min((cost(command, folder) for _ in range(3)), key=lambda c: c.seconds) for command in commands
             )
             rows.append(
                 [
                     name,
-                    own.seconds,
-                    own.megabytes,
+                    audit.seconds,
+                    audit.megabytes,
                     f"`{code.split('(')[0]}`",
                     floor.seconds,
-                    own.seconds / floor.seconds,
+                    audit.seconds / floor.seconds,
                 ]
             )
     show(

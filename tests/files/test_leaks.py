@@ -49,6 +49,7 @@ def own_model():
         ("x", [f"C-{n:05}" for n in CLIENT]),
         ("x", [f"word{'abcdefghij'[n % 10]}{'klmnopqrstuvwxyzABCD'[n // 10 % 20]}" for n in range(600)]),
         ("Surname", [f"zq{n}" for n in CLIENT]),
+        ("client_name", [f"zq{n % 4}" for n in CLIENT]),
         ("applicantNo", np.where(CLIENT == 3, np.nan, CLIENT)),
         ("x", np.arange(600)),
     ],

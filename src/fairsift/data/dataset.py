@@ -84,10 +84,11 @@ class Dataset:
         return [attribute.groups[attribute.reference] for attribute in self.attributes]
 
     def take(self, rows: Ints) -> "Dataset":
+        X = None if self.given_input is None else take_rows(self.given_input, rows)
         return replace(
             self,
             table=self.table.iloc[rows].reset_index(drop=True),
-            given_input=None if self.given_input is None else take_rows(self.given_input, rows),
+            given_input=X.reset_index(drop=True) if isinstance(X, pd.DataFrame) else X,
             y=self.y[rows],
             row_numbers=self.row_numbers[rows],
             attributes=tuple(attribute.take(rows) for attribute in self.attributes),

@@ -6,23 +6,25 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
-_FEW_VALUES = 10  # a column with no more is a category, whatever its name
+_FEW_VALUES = 10  # a column with no more is a category, unless its name leaves no doubt
 _MANY_VALUES = 20
 _MOST_TEXTS_MATCHED, _LONGEST_TEXT = 1_000, 500
 
-_PERSON = (
-    "(person|client|cust|customer|applicant|application|candidate|employee|staff|patient|student|member|user"
-    "|borrower|defendant|respondent|participant|subject|account|holder|contact|case|household)"
+_PEOPLE = (
+    "person|client|cust|customer|applicant|candidate|employee|staff|patient|student|member|user|borrower|defendant"
+    "|respondent|participant|holder|contact"
 )
+_PERSON = f"({_PEOPLE}|application|subject|account|case|household)"
 _NUMBER_WORDS = "(id|no|nr|num|number|key|ref|reference)"
-# Each of these four is searched in a column's name, written as lower-case words.
+# These five are searched in a column's name, written as lower-case words.
+_SURELY_PERSONAL = re.compile(rf"\b(({_PEOPLE}) ?(id|name)|(first|last|full|given|middle|maiden|sur|fore|nick) ?name)$")
 _PERSONAL_NUMBER = re.compile(
     rf"\b({_PERSON} ?{_NUMBER_WORDS}|ssn|social security( {_NUMBER_WORDS})?|passport( {_NUMBER_WORDS})?|iban"
     rf"|((tele|cell )?phone|mobile|card|licen[cs]e|insurance) ?{_NUMBER_WORDS}|(national|tax) id)$|^(id|(tele)?phone)$"
 )
 _PERSONAL_TEXT = re.compile(
     rf"^({_PERSON}|name|first|last|login)$|\b(e ?mail|phone|mobile|address( line)?( \d)?|street)$"
-    rf"|\b({_PERSON}|first|last|full|given|family|middle|maiden|sur|fore|nick) ?name$"
+    r"|\b(family|account) name$"
 )
 _ANY_ID = re.compile(r"\b(id|uuid|guid)\b")
 _ROW_NUMBER = re.compile(r"\b(key|no|nr|number|index|row)\b|^(column|unnamed) \d")
@@ -68,6 +70,8 @@ def _why_identifying(name: str, column: pd.Series) -> str | None:
     words = " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)).lower()
     if column.dtype.kind in "bmM":
         return None
+    if _SURELY_PERSONAL.search(words) and column.nunique() > 2:
+        return "an identifier, by its name"
     if column.dtype.kind in "iuf":
         return _why_numbers_identify(words, column.dropna().to_numpy())
     sizes = (column.dropna().astype(str) if column.dtype == object else column).value_counts()
