@@ -1,14 +1,23 @@
 """Where MLflow's UI shows the runs. Its front page is for language models."""
 
+import json
 from urllib.parse import quote, urlencode
 
 from fairsift.tracking.store import default_experiment, open_client
 
-_VIEW = {
-    "workflowType": "machine_learning",
-    "searchFilter": "tags.trial IS NULL",
-    "orderByKey": "metrics.`gap/statistical_parity_difference`",
-    "orderByAsc": "true",
+_ORDER = {"searchFilter": "tags.trial IS NULL", "orderByKey": "metrics.`gap/statistical_parity_difference`"}
+_COLUMNS = [
+    "attributes.`Models`",
+    "metrics.`gap/statistical_parity_difference`",
+    "metrics.`gap/equal_opportunity_difference`",
+    "metrics.`evaluation/accuracy`",
+    "tags.`gate`",
+]
+_VIEW_TAG = "mlflow.sharedViewState.fairsift"
+# With these, the UI opens an experiment on its runs, and has a view of them with the gaps as columns.
+EXPERIMENT_TAGS = {
+    "mlflow.experimentKind": "custom_model_development",
+    _VIEW_TAG: json.dumps({**_ORDER, "orderByAsc": True, "selectedColumns": _COLUMNS}),
 }
 
 
@@ -17,4 +26,7 @@ def runs_page(uri: str, experiment: str | None) -> str:
     client = open_client(uri)
     if (chosen := client.get_experiment_by_name(experiment or default_experiment(client))) is None:
         chosen = next(iter(client.search_experiments(order_by=["creation_time DESC"], max_results=1)), None)
-    return f"/#/experiments/{chosen.experiment_id}/runs?{urlencode(_VIEW, quote_via=quote)}" if chosen else ""
+    if chosen is None:
+        return ""
+    view = {"viewStateShareKey": "fairsift"} if _VIEW_TAG in chosen.tags else {**_ORDER, "orderByAsc": "true"}
+    return f"/#/experiments/{chosen.experiment_id}/runs?workflowType=machine_learning&{urlencode(view, quote_via=quote)}"

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from fairsift.common.formats import RUN_FORMAT
+from fairsift.tracking.address import EXPERIMENT_TAGS
 from fairsift.tracking.record import FORMAT_TAG, Record
 from fairsift.tracking.store import default_experiment, open_client, tracking_uri, without_telemetry
 
@@ -162,8 +163,7 @@ def _experiment_id(client: "MlflowClient", name: str) -> str:
     if (existing := client.get_experiment_by_name(name)) is not None:
         return existing.experiment_id
     try:
-        # With this tag, the UI opens on the runs and not on its pages for language models.
-        return client.create_experiment(name, tags={"mlflow.experimentKind": "custom_model_development"})
+        return client.create_experiment(name, tags=EXPERIMENT_TAGS)
     except MlflowException:
         if (existing := client.get_experiment_by_name(name)) is None:
             raise
