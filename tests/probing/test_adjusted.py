@@ -156,3 +156,15 @@ def test_blanks_dates_and_infinities_in_controls_lose_no_row():
 def test_bad_controls_are_refused(controls, message):
     with pytest.raises(InputError, match=message):
         fairsift.audit(None, pd.Series([0, 1, 0, 1]), sensitive_features=list("aabb"), controls=controls)
+
+
+def test_a_model_allows_for_many_categories_and_says_when_it_cannot():
+    rng = np.random.default_rng(0)
+    branch = rng.integers(200, size=4000)
+    chance = np.where(branch % 2, 0.8, 0.2)
+    rows = pd.DataFrame({"branch": branch.astype(str), "age": rng.normal(size=4000)})
+    rows["group"], rows["accepted"] = ((rng.random(4000) < chance) * 1 for _ in range(2))
+    row = adjust(rows, ["branch", "age"]).adjusted.iloc[0]
+    assert row["low"] < 0 < row["high"] < 0.1 < row["raw"]
+    rows["branch"] += rng.choice(["a", "b"], 4000)
+    assert "Only the 300 commonest values of branch" in adjust(rows, ["branch", "age"]).adjustment.verdict

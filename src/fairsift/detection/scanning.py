@@ -67,6 +67,9 @@ class Scan(Result):
     def sections(self) -> list[Result]:
         return [self, self.subgroups] if self.subgroups else [self]
 
+    def details(self) -> dict[str, Any]:
+        return {"verdict": self.verdict, "subgroups": self.subgroups.found if self.subgroups else []}
+
     def draw(self) -> Figures:
         return draw_densities(self.densities)
 

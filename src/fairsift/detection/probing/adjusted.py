@@ -12,6 +12,7 @@ from fairsift.detection.counting import FEWEST_SHOWN
 from fairsift.detection.gaps import Gap
 from fairsift.detection.measured import Measured
 from fairsift.detection.probing.figures import draw_adjusted
+from fairsift.detection.probing.propensity import MOST_CATEGORIES
 from fairsift.detection.proxies import ALL_FEATURES, STRONG_PROXY
 from fairsift.detection.stories import story_of
 from fairsift.errors import amount
@@ -47,6 +48,7 @@ class AdjustedGaps(Result):
     controls: tuple[str, ...]
     gaps: pd.DataFrame
     proxies: pd.DataFrame
+    too_varied: Sequence[str]  # the controls whose rarer categories a model takes as one
 
     section = Section(
         "adjusted", "The gap among people who are alike", "Is it explained?", "detection/probing/adjusted.html"
@@ -83,6 +85,10 @@ class AdjustedGaps(Result):
         ]
         if self._clear and self._subject(row) not in self._clear:
             sentences.append("Other gaps are clear even so.")
+        if self.too_varied and row.method == "model":
+            sentences.append(
+                f"Only the {MOST_CATEGORIES} commonest values of {and_list(self.too_varied)} are told apart."
+            )
         if row.no_counterpart >= _NOTABLE_SHARE * row.n:
             sentences.append(f"{row.no_counterpart / row.n:.0%} of these people have no counterpart to compare with.")
         if abs(row.value - metric.ideal) < abs(row.raw - metric.ideal) and (proxy := self._proxy(row)):

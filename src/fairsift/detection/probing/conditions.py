@@ -32,7 +32,7 @@ class Binned:
 
 def bin_column(name: str, column: pd.Series, position: int, searched: Ints) -> Binned:
     """The cuts come from the `searched` rows. No condition names a category of under 30 rows."""
-    bins = np.arange(BINS)
+    bins, name = np.arange(BINS), f"column {name}" if name.isdigit() else name
     if column_kind(column) == "category":
         codes, names = _bin_categories(column)
         tests = [("=", text, bins == code) for code, text in enumerate(names, start=1)]
@@ -63,7 +63,7 @@ def meets(conditions: Sequence[Condition], codes: Ints) -> Bools:
 
 def _bin_categories(column: pd.Series) -> tuple[Ints, list[str]]:
     """The commonest categories have a bin each, and the rest share the last."""
-    codes, values = factorize(column)
+    codes, values = factorize(column.astype("str") if column.dtype == object else column)  # a cell may be a list
     sizes = np.bincount(codes + 1, minlength=len(values) + 1)[1:]
     named = [code for code in np.argsort(-sizes, kind="stable")[: BINS - 2] if sizes[code] >= FEWEST_ROWS]
     bins = np.append(np.full(len(values), BINS - 1), 0)

@@ -11,6 +11,7 @@ from fairsift.detection.measured import Measured
 from fairsift.detection.probing.adjusted import AdjustedGaps
 from fairsift.detection.probing.adjusting import adjusted_gaps, control_proxies
 from fairsift.detection.probing.over_time import OverTime
+from fairsift.detection.probing.propensity import Control
 from fairsift.detection.probing.rows import Masses
 from fairsift.detection.probing.score_curves import ScoreCurves
 from fairsift.detection.probing.score_tables import ScoreTables
@@ -54,7 +55,8 @@ class Probes:
             return None
         metrics = [metric for metric in self.followed if audit.has_labels or not metric.needs_labels]
         tables = adjusted_gaps(audit, rows, metrics), control_proxies(audit, rows)
-        return AdjustedGaps(audit, gaps, tuple(rows.controls), *tables)
+        varied = [str(name) for name, column in rows.controls.items() if Control.of(column).is_too_varied]
+        return AdjustedGaps(audit, gaps, tuple(rows.controls), *tables, varied)
 
     def monitor(self, audit: Measured, gaps: Sequence[Gap], watched: Sequence[str]) -> OverTime | None:
         if self.timed is None:

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from fairsift.common.arrays import Bools, Floats, Ints
-from fairsift.common.limits import MAX_CATEGORIES
 from fairsift.data.values import column_kind, factorize
 from fairsift.detection.probing.rows import Masses
 from fairsift.errors import InputError
 from fairsift.metrics.rates import divide
 
+MOST_CATEGORIES = 300  # of a control in a model. The rarer ones are taken as one
 _FEW_VALUES = 10  # a number with no more values than this is a category
 # With as many rows to a stratum, even numbers are matched exactly. Crossed with other controls, they thin out.
 _ROWS_PER_STRATUM, _ROWS_PER_CROSSED_STRATUM = 4, 20
@@ -38,6 +38,11 @@ class Control:
         distinct, codes = np.unique(numbers, return_inverse=True)
         codes = np.where(np.isnan(numbers), 0, codes + 1)
         return cls(codes, numbers if np.count_nonzero(~np.isnan(distinct)) > _FEW_VALUES else None)
+
+    @property
+    def is_too_varied(self) -> bool:
+        """Whether a model must take some of its categories as one."""
+        return self.numbers is None and np.count_nonzero(np.bincount(self.codes)) > MOST_CATEGORIES
 
     def take(self, rows: Ints | Bools) -> "Control":
         return Control(self.codes[rows], None if self.numbers is None else self.numbers[rows])
@@ -118,9 +123,9 @@ def _terms(controls: Sequence[Control], people: Ints, room: int) -> Floats:
     for control in controls:
         sizes = np.bincount(control.codes, people)
         if control.numbers is None:
-            commonest = np.argsort(-sizes, kind="stable")[:MAX_CATEGORIES]
+            commonest = np.argsort(-sizes, kind="stable")[:MOST_CATEGORIES]
             # One category needs no term: the commonest, or else the rare ones together.
-            named = commonest[int(np.count_nonzero(sizes) <= MAX_CATEGORIES) :]
+            named = commonest[int(np.count_nonzero(sizes) <= MOST_CATEGORIES) :]
             indicators = [control.codes == code for code in named if sizes[code]]
             columns += indicators
             of_categories.append(indicators[:_FEW_VALUES])
@@ -150,6 +155,7 @@ def _curve(codes: Ints, numbers: Floats, people: Ints, n_knots: int) -> list[np.
     bends = [np.abs(normal - knot) for knot in knots]
     is_finite = np.isfinite(numbers) & (people > 0)
     plain = np.where(is_finite, numbers, 0)
+    plain /= np.abs(plain).max() or 1  # so that no square overflows
     plain = (plain - divide(plain @ people, is_finite @ people)) * is_finite
     plain = np.nan_to_num(divide(plain, np.sqrt(plain**2 @ people / people.sum())))
     return [column.astype(np.float32) for column in (normal, *bends, plain)]

@@ -154,4 +154,4 @@ class ScoreCurves(Result):
 
 
 def _in_figures(cut_off: float) -> str:
-    return f"{cut_off:,.0f}" if abs(cut_off) >= 1000 else f"{cut_off:.3g}"
+    return f"{cut_off:,.0f}" if abs(cut_off) >= 1000 else f"{cut_off:.4g}"
