@@ -42,7 +42,7 @@ class Control:
     @property
     def is_too_varied(self) -> bool:
         """Whether a model must take some of its categories as one."""
-        return self.numbers is None and np.count_nonzero(np.bincount(self.codes)) > MOST_CATEGORIES
+        return self.numbers is None and len(np.unique(self.codes)) > MOST_CATEGORIES
 
     def take(self, rows: Ints | Bools) -> "Control":
         return Control(self.codes[rows], None if self.numbers is None else self.numbers[rows])
