@@ -83,6 +83,8 @@ def test_keys_are_read_as_their_annotations_say():
     )["dataset"]
     assert [dataset[key] for key in ("favorable", "top", "at_least")] == ["[1,2,8]", "10%", 2.5]
     assert dataset["rename"] == {"sex": {"M": "male", "a: b": "007", "1": "null"}, "Größe": {"XL": "large"}}
+    odd = config_of("dataset.rename.applicant.sex={null:unknown,True:x,hex_41:y}")["dataset"]["rename"]
+    assert odd == {"applicant.sex": {"null": "unknown", "True": "x", "hex_41": "y"}}
     assert (dataset["unknown"], dataset["features"]) == ({"age": ["8888", "Not stated"]}, ["1e3", "a b"])
     assert config_of("audit.tolerance.disparate_impact=[0.9,1.1]")["audit"]["tolerance"] == {
         "disparate_impact": [0.9, 1.1]

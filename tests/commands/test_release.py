@@ -174,7 +174,10 @@ def test_tuning_resumes_on_postgresql_and_its_trials_are_out_of_sight(server, po
     experiment = server.get_experiment_by_name("tuning").experiment_id
     printed = cli("ui", "tracking.experiment=tuning").out
     assert f"/#/experiments/{experiment}/runs?" in printed
-    assert "searchFilter=tags.trial%20IS%20NULL" in printed
+    view = server.get_experiment(experiment).tags[
+        f"mlflow.sharedViewState.{printed.split('viewStateShareKey=')[1].strip()}"
+    ]
+    assert "tags.trial IS NULL" in view
     assert (len(runs_of(server, "tuning")), len(server.search_runs([experiment], "tags.trial IS NULL"))) == (6, 2)
 
 

@@ -27,7 +27,7 @@ def to_hydra(word: str, config: type, *, multirun: bool) -> str:
     name, equals, value = word.partition("=")
     if not equals:
         raise InputError(f"{word!r} has no value. Write key=value, in quotes if it holds spaces.")
-    key, annotation = _find(name.lstrip("+"), config)
+    key, annotation = _find(name.lstrip("+"), config, value.startswith("{"))
     annotation = _TEXT_IN_FREE_GROUPS.get(key, annotation)
     # In a multirun a comma separates values, unless a space follows it or the whole names a file.
     is_one = not multirun or key == "output_dir" or ", " in value or value == "," or Path(value[:250]).exists()
@@ -51,18 +51,18 @@ def decode_keys(config: Any) -> Any:
     return {_decoded(key): decode_keys(value) for key, value in config.items()}
 
 
-def _find(key: str, annotation: Any) -> tuple[str, Any]:
+def _find(key: str, annotation: Any, gets_mapping: bool) -> tuple[str, Any]:
     """A dotted key as Hydra can take it, and its annotation."""
     head, dot, rest = key.partition(".")
     if (group := group_of(annotation)) and head in keys_of(group):
         inner = keys_of(group)[head].type
     elif (inner := _entry_type(annotation)) is Any:
         return key, Any
-    elif _entry_type(inner) is Any:  # all that is left is one name, dots and all
+    elif gets_mapping or _entry_type(inner) is Any:  # all that is left is one name, dots and all
         return _encoded(key), inner
     else:
         head = _encoded(head)
-    rest, inner = _find(rest, inner) if dot else ("", inner)
+    rest, inner = _find(rest, inner, gets_mapping) if dot else ("", inner)
     return head + dot + rest, inner
 
 
@@ -89,7 +89,8 @@ def _entry_type(annotation: Any) -> Any:
 
 
 def _encoded(key: str) -> str:
-    return key if re.fullmatch(r"[A-Za-z_]\w*", key, re.ASCII) else _ENCODED + key.encode().hex()
+    is_plain = re.fullmatch(rf"(?!{_ENCODED}|(?i:true|false|null|inf|nan)$)[A-Za-z_]\w*", key, re.ASCII)
+    return key if is_plain else _ENCODED + key.encode().hex()
 
 
 def _decoded(key: Any) -> Any:

@@ -13,7 +13,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from fairsift.commands.job import Job, versions
 from fairsift.commands.schema import checked, flattened
 from fairsift.commands.settings import as_overrides, build_estimator, fingerprint
-from fairsift.commands.tune import Config
+from fairsift.commands.tune_config import Config
 from fairsift.common.arrays import Bools
 from fairsift.common.progress import tracked
 from fairsift.data.dataset import Dataset
@@ -83,7 +83,8 @@ def tune_mitigation(config: Config, job: Job) -> Report:
 
     data = outer.dataset
     depends_on = [config.model, chosen, config.test_size, config.seed]
-    name = f"mitigation-{fingerprint(data.fingerprint(), depends_on, options.metric, options.objective, versions())}"
+    made_with = versions() | {"fairsift": "0.1.0"}  # the oldest release whose trials are comparable with ours
+    name = f"mitigation-{fingerprint(data.fingerprint(), depends_on, options.metric, options.objective, made_with)}"
     study = open_study(open_storage(options.storage), name, ["maximize", "minimize"])
     choices = _every_point(MITIGATORS[method].search_space)
     trials = pd.DataFrame(search(study, space, evaluate, choices or options.n_trials, outer.seed))

@@ -10,7 +10,7 @@ from optuna.distributions import FloatDistribution, IntDistribution
 from fairsift.commands.job import Job, versions
 from fairsift.commands.schema import Values, checked
 from fairsift.commands.settings import DatasetOptions, as_overrides, build_estimator, fingerprint
-from fairsift.commands.tune import Config
+from fairsift.commands.tune_config import Config
 from fairsift.common.progress import tracked
 from fairsift.data.dataset import Dataset
 from fairsift.errors import InputError, amount

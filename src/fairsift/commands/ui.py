@@ -39,6 +39,7 @@ def ui(config: Config) -> str:
                 raise InputError("MLflow's server failed, as it says above. Check MLFLOW_TRACKING_URI.")
         finally:
             server.terminate()
+            server.wait()
     return "MLflow has stopped."
 
 

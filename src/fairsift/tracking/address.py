@@ -29,4 +29,6 @@ def runs_page(uri: str, experiment: str | None) -> str:
     if chosen is None:
         return ""
     view = {"viewStateShareKey": "fairsift"} if _VIEW_TAG in chosen.tags else {**_ORDER, "orderByAsc": "true"}
-    return f"/#/experiments/{chosen.experiment_id}/runs?workflowType=machine_learning&{urlencode(view, quote_via=quote)}"
+    return (
+        f"/#/experiments/{chosen.experiment_id}/runs?workflowType=machine_learning&{urlencode(view, quote_via=quote)}"
+    )
