@@ -100,6 +100,17 @@ def test_total_can_be_an_ordinary_value(read):
     assert audited(read([f"{cover},{line}" for cover, line in zip(covers, LINES, strict=True)])) == 200
 
 
+def test_a_footnote_whose_year_could_be_a_score_is_no_group(tmp_path):
+    (tmp_path / "t.csv").write_text(TABLE[["group", "score"]].to_csv(index=False) + "Source: loan office, 2025\n")
+    result = read_predictions(FileSpec(path=str(tmp_path / "t.csv"), sensitive="group", score="score"))
+    assert result.outcomes.attributes[0].groups == ("a", "b")
+
+
+def test_numbers_as_column_names_make_no_row_a_header(tmp_path):
+    (tmp_path / "t.csv").write_text("0,1,2\n" + "0,1,2\n1,0,1\n" * 5)
+    assert audited(read_predictions(FileSpec(path=str(tmp_path / "t.csv"), sensitive="2", prediction="1"))) == 10
+
+
 def test_short_rows_have_empty_cells(read):
     result = read(changed(r5="a,no,no,0.1", r90="b,yes,yes", r91="b,yes", r92="a,no,no,0.1,seen,,"))
     assert (audited(result), result.preparation.dropped_rows) == (199, {"no value in 'guess'": 1})

@@ -77,7 +77,8 @@ class Dataset:
     @property
     def sensitive(self) -> pd.DataFrame:
         """Each row's groups by name, to pass as `sensitive_features`."""
-        return pd.DataFrame({a.name: a.values() for a in self.attributes}, index=self.table.index)
+        rows = self.given_input if isinstance(self.given_input, pd.DataFrame) else self.table
+        return pd.DataFrame({a.name: a.values() for a in self.attributes}, index=rows.index)
 
     @property
     def references(self) -> list[str]:

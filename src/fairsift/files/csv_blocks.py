@@ -58,7 +58,7 @@ class BlockReader:
             )
         except pa.ArrowInvalid:
             return None
-        names = pa.array([name for name in self.judge.header if name], pa.string())
+        names = pa.array(list(self.judge.names), pa.string())
         if any(pc.is_in(column.chunk(0).dictionary, names).true_count for column in table.columns[:2]):
             return None  # perhaps a repeated header
         codes = np.frombuffer(data, np.uint8)

@@ -13,7 +13,7 @@ EMPTY, NOTE, TOTALS, HEADER = "an empty row", "a line of text", "a line of total
 _TOTAL = re.compile(
     r"\W*((grand |sub-?)?totals?\b.*|.* total|sum|summe|gesamt\w*|total[ei]|totaal|average|mean)\W*", re.IGNORECASE
 )
-_REMARK = re.compile(r"\s*([#*]|(sources?|notes?)\b)", re.IGNORECASE)
+_REMARK = re.compile(r"\s*([#*]+ |(sources?|notes?|quelle|exported|generated|printed)\b)", re.IGNORECASE)
 _NUMBER = re.compile(r"[^a-z]*\d(e[-+]?\d+)?[^a-z]*")
 _PADDING = ' \t"\ufeff\x1a\r\n'
 
@@ -23,7 +23,7 @@ class LineJudge:
 
     def __init__(self, header: Sequence[str], sample: Sequence[Sequence[str]], wanted: Sequence[str]) -> None:
         self.header = [cell.strip(_PADDING) for cell in header]
-        self._names = set(self.header) - {""}
+        self.names = {name for name in self.header if _kind(_key(name)) == "text"}  # a row may hold any number
         keys = {value_key(name) for name in wanted}
         self._named = [at for at, cell in enumerate(header) if value_key(cell) in keys] or [0]
         self._sample = [row for row in sample if len(row) > 1]
@@ -48,11 +48,14 @@ class LineJudge:
                 return TOTALS
         if first > 0 and self.header[0] and any(self._is_stray_number(cells, at) for at in self._named):
             return TOTALS  # with no word to say so
+        is_remark = _REMARK.match(cells[first])
+        if is_remark and first in self._named and not self._is_usual(cells[first], first):
+            return NOTE
         if len(cells) < len(self.header):
             usual, odd = self._fit(cells)
             return NOTE if len(cells) == 1 or usual < max(odd, 1) else None
         is_alone = len(cells) > 1 and not cells[-1] and not any(cells[first + 1 :])
-        if is_alone or len(cells) > len(self.header) or _REMARK.match(cells[first]):
+        if is_alone or len(cells) > len(self.header) or is_remark:
             usual, odd = self._fit(cells)
             return NOTE if odd and not usual else None
         return None
@@ -66,8 +69,8 @@ class LineJudge:
 
     def is_header(self, cells: Sequence[str]) -> bool:
         """Whether it holds most of the columns' names, in any order."""
-        names = self._names.intersection(cells) or self._names.intersection(map(str.strip, cells[:2]))
-        return bool(names) and len(self._names & {cell.strip(_PADDING) for cell in cells}) > len(self._names) / 2
+        names = self.names.intersection(cells) or self.names.intersection(map(str.strip, cells[:2]))
+        return bool(names) and len(self.names & {cell.strip(_PADDING) for cell in cells}) > len(self.names) / 2
 
     def _is_stray_number(self, cells: Sequence[str], at: int) -> bool:
         if at >= len(cells) or _kind(_key(cells[at])) != "number" or self._is_usual(cells[at], at):
