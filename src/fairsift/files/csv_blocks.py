@@ -137,11 +137,16 @@ class BlockReader:
             records = list(csv.reader(lines, delimiter=self.separator, strict=True))
         except csv.Error:
             return False
-        own_line = len(records[0]) == len(self.header)  # a true row has one line that looks like it
-        return len(records) == 1 and self.rows_among(lines) <= own_line
+        # A true row has one line that looks like it, and that line is not wholly inside the quotes.
+        rows = self.rows_among(lines)
+        is_own_line = len(rows) == 1 and '"' in rows[0] and len(records[0]) == len(self.header)
+        return len(records) == 1 and (is_own_line or not rows)
 
-    def rows_among(self, lines: Iterable[str]) -> int:
-        return sum(self.judge.resembles_row(line.split(self.separator)) for line in lines)
+    def rows_among(self, lines: Iterable[str]) -> list[str]:
+        """Those that look like rows, with their cells counted from either end."""
+        split = ((line, line.split(self.separator)) for line in lines)
+        resembles = self.judge.resembles_row
+        return [line for line, cells in split if resembles(cells) or resembles(cells[-len(self.header) :])]
 
     def stray_quote(self, number: int) -> InputError:
         return InputError(
