@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ROOT
+from support import BARE, ROOT, result_in
 
 from fairsift.cli.composing import compose, start_hydra, values_of
 from fairsift.cli.overrides import to_hydra
@@ -95,7 +95,7 @@ def test_in_a_multirun_commas_sweep_unless_they_are_prose():
     for word, written in {
         "dataset.sensitive=sex,[a,b]": "++dataset.sensitive='sex',['a','b']",
         "dataset.path=my data, v2.csv": "++dataset.path='my data, v2.csv'",
-        "seed=range(0,3)": "++seed=range(0,3)",
+        "seed=range(0,3)": "seed=range(0,3)",
     }.items():
         assert to_hydra(word, run.Config, multirun=True) == written
 
@@ -119,6 +119,17 @@ def test_the_command_has_the_librarys_defaults():
     ours = config.run_settings(test_size=config.test_size, method=config.method, mitigation=Plan.of(config.mitigation))
     assert replace(ours, audit=RunSettings().audit) == RunSettings()
     assert vars(RunSettings().audit).items() <= vars(ours.audit).items()
+
+
+def test_a_typed_key_replaces_an_experiments_sweep_and_the_comparison_follows(here, store, cli):
+    (here / "conf/experiment").mkdir(parents=True)
+    (here / "conf/experiment/e.yaml").write_text(
+        "# @package _global_\ncompare: {after_multirun: true}\n"
+        "hydra: {mode: MULTIRUN, sweeper: {params: {seed: '0,1,2'}}}"
+    )
+    ended = cli("run", "+experiment=e", *BARE, "seed=5", "output_dir=out")
+    assert (ended.status, "1 of 1 runs" in ended.out) == (0, True), ended.err
+    assert (result_in("out/0")["config"]["seed"], result_in()["runs_used"]) == (5, 1)
 
 
 def test_options_go_anywhere_on_the_line(here, cli):

@@ -31,7 +31,9 @@ def to_hydra(word: str, config: type, *, multirun: bool) -> str:
     annotation = _TEXT_IN_FREE_GROUPS.get(key, annotation)
     # In a multirun a comma separates values, unless a space follows it or the whole names a file.
     is_one = not multirun or key == "output_dir" or ", " in value or value == "," or Path(value[:250]).exists()
-    return f"++{key}={','.join(_value(one, annotation) for one in ([value] if is_one else split_items(value)))}"
+    written = ",".join(_value(one, annotation) for one in ([value] if is_one else split_items(value)))
+    # A key at the top is in every config. Without `++`, it takes the place of an experiment's own sweep over it.
+    return f"++{key}={written}" if "." in key or value.startswith("{") else f"{key}={written}"
 
 
 def quoted(text: str) -> str:
