@@ -29,7 +29,8 @@ def without_timings(result):
 def test_a_run_on_a_local_cluster_equals_a_local_run(cli, here):
     words = ("run", "model=logit", "explain=none", "audit.scan=false", *UNTRACKED)
     ended = command(here, *words, "engine=dask")
-    assert (ended.status, ended.err) == (0, "")
+    assert ended.status == 0, ended.err
+    assert all(line.endswith(" s)") for line in ended.err.splitlines())  # only progress, on a slow machine
     on_cluster = without_timings(result_in())
     assert cli(*words, "engine.n_jobs=1", "output_dir=local").status == 0
     assert on_cluster == without_timings(result_in("local"))

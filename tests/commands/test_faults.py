@@ -148,6 +148,7 @@ def test_a_shared_server_takes_runs_models_and_comparisons(here, tmp_path_factor
             lambda: ("compare", "output_dir=out"),
         ):
             ended = command(here, *typed(), MLFLOW_TRACKING_URI=address)
-            assert (ended.status, ended.err) == (0, "")
+            assert ended.status == 0, ended.err
+            assert all(line.endswith(" s)") for line in ended.err.splitlines())  # only progress, on a slow machine
     assert result_in()["runs_used"] == 1
     assert not Path("mlflow.db").exists()

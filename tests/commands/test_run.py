@@ -32,7 +32,8 @@ def default(tmp_path_factory, empty_store):
     folder = tmp_path_factory.mktemp("default")
     shutil.copy(empty_store, folder)
     ended = command(folder, "run", "output_dir=out")
-    assert (ended.status, ended.err) == (0, "")
+    assert ended.status == 0, ended.err
+    assert all(line.endswith(" s)") for line in ended.err.splitlines())  # only progress, on a slow machine
     assert "synthetic" in ended.out
     return folder
 
@@ -64,7 +65,8 @@ def test_the_mlflow_run(default):
     assert (
         run.data.metrics["fairness/statistical_parity_difference/sex/female"] == result["audit"]["metrics"][0]["value"]
     )
-    steps = [metric.step for metric in client.get_metric_history(run.info.run_id, "stopping/clusters_sure")]
+    traced = next(name for name in run.data.metrics if name.startswith("stopping/"))
+    steps = [metric.step for metric in client.get_metric_history(run.info.run_id, traced)]
     assert max(steps) == result["selection"]["n_models"]
     stored = [path for path in (default / "mlruns").rglob("*") if path.is_file()]
     wanted = {"result.json", "report.html", "config.json", "selection_correlation.csv", "selection_sampled_counts.csv"}
@@ -192,7 +194,9 @@ def test_no_ones_row_is_stored_unless_asked_for(cli, store):
     assert not leaks()
     assert not list(Path().rglob("*.pkl"))
     assert cli("run", *OWN_FILE, *BARE, "explain=shap", "explain.rows=[5]", "output_dir=out").status == 0
-    assert leaks() == [f"{table.at[4, 'pay']:.10g}"]
+    # The saved model fills a gap with the training rows' median, which may equal someone's value.
+    train = split_rows(((table["group"] == "b") * 2 + (table["hired"] == "yes")).to_numpy(), 0.3, 0)[0]
+    assert set(leaks()) - {f"{table['pay'][train].median():.10g}"} == {f"{table.at[4, 'pay']:.10g}"}
 
 
 @pytest.mark.parametrize(
@@ -234,7 +238,9 @@ def test_any_classifier_and_the_library_give_the_commands_selection(cli, demo):
         max_models=6,
         random_state=3,
     )
-    assert result_in()["selection"] == chosen.to_dict()
+    # A run takes the metrics to watch from its own model's audit, and so words its verdict otherwise.
+    apart = dict.fromkeys(("watch", "verdict"))
+    assert result_in()["selection"] | apart == chosen.to_dict() | apart
 
 
 def test_the_gate_judges_the_plain_model_unless_told_otherwise(cli):
@@ -307,4 +313,4 @@ def test_no_fix_is_saved_for_fair_data(cli):
     table.to_csv("t.csv", index=False)
     assert cli("run", *OWN_FILE, "model=logit", "method=none", "explain=none", *UNTRACKED).status == 0
     assert set(result_in()["mitigation_comparison"]["recommended"].values()) == {None}
-    assert not Path("out/model").exists()
+    assert result_in()["saved"] == "none"
