@@ -143,10 +143,7 @@ class BlockReader:
         return len(records) == 1 and (is_own_line or not rows)
 
     def rows_among(self, lines: Iterable[str]) -> list[str]:
-        """Those that look like rows, with their cells counted from either end."""
-        split = ((line, line.split(self.separator)) for line in lines)
-        resembles = self.judge.resembles_row
-        return [line for line, cells in split if resembles(cells) or resembles(cells[-len(self.header) :])]
+        return [line for line in lines if self.judge.resembles_row(line.split(self.separator))]
 
     def stray_quote(self, number: int) -> InputError:
         return InputError(

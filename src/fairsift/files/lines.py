@@ -61,6 +61,9 @@ class LineJudge:
         return None
 
     def resembles_row(self, cells: Sequence[str]) -> bool:
+        """A cell too many shifts the later ones, so each is looked for from either end."""
+        if (extra := len(cells) - len(self.header)) > 0:
+            cells = [cell if self._is_usual(cell, at) else cells[at + extra] for at, cell in enumerate(cells[:-extra])]
         usual, odd = self._fit(cells)
         return usual > odd and (usual > 1 or len(cells) >= len(self.header))
 
