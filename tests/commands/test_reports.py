@@ -58,7 +58,8 @@ def reports(tmp_path_factory, empty_store):
     table.to_csv(folder / "t.csv", index=False)
     for name, words in JOBS.items():
         ended = command(folder, *words, f"output_dir={name}")
-        assert (ended.status, ended.err) == (0, "")
+        assert ended.status == 0
+        assert all(line.endswith(" s)") for line in ended.err.splitlines())  # only progress
     return folder
 
 

@@ -3,16 +3,14 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
+from fairsift.clustering.correlation import Correlations
 from fairsift.clustering.grouping import Goal, cover_size
 from fairsift.clustering.observations import Observations
 from fairsift.common.arrays import Floats
-
-if TYPE_CHECKING:
-    from fairsift.selection.method import Method
 
 MAD_SCALES: dict[str, Callable[[Floats], Floats | float]] = {
     "none": lambda values: 1.0,
@@ -28,17 +26,31 @@ class Check:
     trace: dict[str, float] = field(default_factory=dict)
 
 
-StoppingRule = Callable[[Observations, "Method", Goal], Check]
+class Settings(Protocol):
+    """What a rule reads of the selection method."""
+
+    min_models: int
+    max_models: int
+    redraw: bool
+    max_mad: float
+    min_metrics: int
+    mad_scale: str
+    mad_average: str
+
+    def correlate(self, observations: Observations, seed: int) -> Correlations: ...
 
 
-def fixed(observations: Observations, method: "Method", goal: Goal) -> Check:
+StoppingRule = Callable[[Observations, Settings, Goal], Check]
+
+
+def fixed(observations: Observations, method: Settings, goal: Goal) -> Check:
     """Always train `max_models`."""
     if len(observations.models) < method.max_models:
         return Check()
     return Check(f"the method trains a fixed {method.max_models} models")
 
 
-def mad(observations: Observations, method: "Method", goal: Goal) -> Check:
+def mad(observations: Observations, method: Settings, goal: Goal) -> Check:
     """Stop once `min_metrics` metrics deviate from their median by less than `max_mad`."""
     deviations = observations.derive(_deviations, method.mad_scale, method.mad_average)
     steady = int((deviations < method.max_mad).sum())
@@ -56,7 +68,7 @@ def _deviations(observations: Observations, scale: str, average: str) -> Floats:
         return np.where(deviation == 0, 0, deviation / MAD_SCALES[scale](values))
 
 
-def varied(observations: Observations, method: "Method", goal: Goal) -> Check:
+def varied(observations: Observations, method: Settings, goal: Goal) -> Check:
     """Stop once `min_models` models have made both decisions, or twice as many have been tried."""
     deciding = observations.n_usable - observations.n_one_class
     reason = None
@@ -69,7 +81,7 @@ def varied(observations: Observations, method: "Method", goal: Goal) -> Check:
     return Check(reason, {"models_with_both_decisions": deciding})
 
 
-def settled(observations: Observations, method: "Method", goal: Goal) -> Check:
+def settled(observations: Observations, method: Settings, goal: Goal) -> Check:
     """Stop once the correlations' lower bounds give no more clusters than the correlations themselves do."""
     correlations = method.correlate(observations, goal.seed)
     strength = correlations.strength
