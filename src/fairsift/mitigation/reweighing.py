@@ -51,13 +51,20 @@ class Reweighing(Mitigator):
         self._require_number("strength", 0, 5)
 
     def _fit(self, rows: TrainingRows) -> None:
-        joint = np.bincount(rows.cells, rows.weights_or_ones, 2 * rows.n_slots + 2).reshape(-1, 2)
-        factors = divide(np.outer(joint.sum(axis=1), joint.sum(axis=0)) / joint.sum(), joint) ** self.strength
-        factors[0] = 1  # the rows that take no part in balancing
+        balancing = balancing_factors(rows)
+        factors, has_one_outcome = balancing**self.strength, np.isnan(balancing[1:]).any(axis=1)
         by_class = factors[1:, :: 1 if self.favors_second_class_ else -1]
         self.weights_ = pd.DataFrame(by_class, index=self.groups_.names, columns=self.classes_)
-        if lopsided := [name for name, own in zip(self.groups_.names, joint[1:], strict=True) if not own.all()]:
+        if lopsided := [self.groups_.names[slot] for slot in np.flatnonzero(has_one_outcome)]:
             self.notes_.append(f"No weights can balance a group that has only one outcome: {listing(lopsided, 6)}.")
         weights = rows.weights_or_ones * np.nan_to_num(factors).reshape(-1)[rows.cells]
         model = self._learner(self.estimator, rows).fit(rows.X, rows.y, seed=self.seed_, weights=weights)
         self.rule_, self.estimator_ = ModelRule(model), model.estimator
+
+
+def balancing_factors(rows: TrainingRows) -> Floats:
+    """Shaped (slot + 1, label), as `rows.cells` numbers them. NaN for a cell with no rows."""
+    joint = np.bincount(rows.cells, rows.weights_or_ones, 2 * rows.n_slots + 2).reshape(-1, 2)
+    factors = divide(np.outer(joint.sum(axis=1), joint.sum(axis=0)) / joint.sum(), joint)
+    factors[0] = 1  # the rows that take no part in balancing
+    return factors
