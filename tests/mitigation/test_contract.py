@@ -55,8 +55,8 @@ def fitted(kind):
     return fit(make(kind))
 
 
-def test_there_are_seven():
-    assert len(KINDS) == 7
+def test_there_are_eight():
+    assert len(KINDS) == 8
 
 
 def test_is_a_useful_classifier_that_narrows_the_gap(fitted):
