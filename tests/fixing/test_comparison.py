@@ -9,6 +9,7 @@ from fairsift.data.outcomes import encode_outcomes
 from fairsift.detection import AuditSettings, audit_outcomes
 from fairsift.fixing.aim import choose_aim
 from fairsift.fixing.attempt import Attempt
+from fairsift.fixing.choice import Choice
 from fairsift.fixing.comparison import Comparison
 from fairsift.fixing.effect import Effect
 
@@ -32,7 +33,8 @@ def compared(plain=UNFAIR, size=500, constraints=None, **fixes):
         after = accepted and outcomes(*accepted, size)
         effect = after and Effect(audit, audit_outcomes(after, settings), aim, before, after.y_pred)
         attempts.append(Attempt(name, name, name.startswith("sighted"), effect, error=None if effect else "boom"))
-    return Comparison(audit, tuple(attempts), aim)
+    choice = Choice(audit, aim, tuple(attempts), takes_simplest=False, allow_sensitive=True)
+    return Comparison(audit, tuple(attempts), aim, choice=choice)
 
 
 @pytest.mark.parametrize(
@@ -52,7 +54,7 @@ def test_flags_and_what_is_saved(a, b, flags, saved):
     comparison = compared(fix=(a, b))
     assert (comparison.summary.at[1, "flags"], comparison.saved) == (flags, saved)
     assert ("No convincing alternative" in comparison.verdict) == (saved == "none")
-    named = replace(comparison, is_named=True)
+    named = replace(comparison, is_named=True, choice=None)
     assert named.saved == "fix"
     assert ("not recommended" in named.verdict) == (saved == "none")
 
@@ -130,7 +132,7 @@ def test_the_paired_interval_covers_the_true_change():
 def test_a_method_is_not_passed_off_as_blind_while_the_group_is_a_feature():
     comparison = compared(blind=((400, 100), (400, 100)))
     assert "group as a feature" not in comparison.verdict
-    assert "group as a feature" in replace(comparison, group_is_feature=True).verdict
+    assert "group as a feature" in replace(comparison, exposed=("g",)).verdict
 
 
 def test_a_constant_plain_model_is_never_called_fair():

@@ -9,10 +9,10 @@ import pandas as pd
 from fairsift.fixing.effect import Effect
 from fairsift.tracking.record import Record
 
-PLAIN = "none"
+PLAIN, DROP = "none", "drop"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Attempt:
     method: str
     title: str  # in plain words
@@ -25,6 +25,12 @@ class Attempt:
     seconds: float = 0.0
     frontier: pd.DataFrame | None = None
     thresholds: Mapping[str, float] | None = None
+    dropped: tuple[str, ...] = ()  # the columns that the plain model reads, and it does not
+
+    @classmethod
+    def failed(cls, method: str, title: str, needs_sensitive: bool, error: Exception) -> "Attempt":
+        cause = str(error).strip().partition("\n")[0]
+        return cls(method, title, needs_sensitive, feasible=False, error=f"{type(error).__name__}: {cause}")
 
     @property
     def flags(self) -> list[str]:
@@ -34,7 +40,7 @@ class Attempt:
 
     @property
     def objection(self) -> str | None:
-        return "it could not be fitted" if self.effect is None else self.effect.objection
+        return "it could not be trained" if self.effect is None else self.effect.objection
 
     def record(self) -> Record:
         """As a nested run."""

@@ -10,9 +10,10 @@ from fairsift.detection import Audit
 from fairsift.detection.tables import OVERALL
 from fairsift.fixing.aim import Aim
 from fairsift.fixing.attempt import PLAIN, Attempt
-from fairsift.fixing.effect import COLLAPSED, Effect
-from fairsift.fixing.figures import draw_methods
-from fairsift.fixing.telling import effect_in_words
+from fairsift.fixing.choice import Choice
+from fairsift.fixing.effect import COLLAPSED, Effect, strain_of
+from fairsift.fixing.figures import draw_methods, draw_trials
+from fairsift.fixing.verdict import NO_GAP, about_fix, about_no_fix
 from fairsift.results import Printed, Result, Section
 from fairsift.results.charts import Figures
 from fairsift.results.wording import short_metric
@@ -25,8 +26,6 @@ _LOGGED = (
     "equal_opportunity_difference",
     "average_odds_difference",
 )
-_NEARLY_AS_FAIR = 0.05  # in the size of the gap
-_NO_GAP = "no gap is established, so a fix would only chase chance"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -35,7 +34,8 @@ class Comparison(Result):
 
     Attributes:
         verdict: What to do, what it costs, and which model is saved.
-        summary: One row for each method, the plain model ("none") first, with the reason for or against it.
+        search: Every candidate as it did on the training rows, with the one that was chosen and the reasons.
+        summary: On the test rows, one row for each method, the plain model ("none") first.
         changes: Every metric and group before and after, and whether a method breaks or reverses it.
         gains: Who gains and who loses, in people.
         recommended: The best method "with_sensitive" columns at decision time, and "without_sensitive".
@@ -47,7 +47,9 @@ class Comparison(Result):
     aim: Aim
     is_named: bool = False  # the user asked for the one method that was tried, and gets it whatever it does
     notes: tuple[str, ...] = ()
-    group_is_feature: bool = False  # then even a method that needs no group reads it
+    exposed: tuple[str, ...] = ()  # the sensitive columns that the plain model reads
+    choice: Choice | None = None  # made on the training rows
+    obstacle: str | None = None  # why no alternative could be trained
 
     section = Section("mitigation", "The fix", "What to do", "fixing/comparison.html")
 
@@ -61,15 +63,29 @@ class Comparison(Result):
 
     @cached_property
     def recommended(self) -> dict[str, str | None]:
-        convincing = [attempt for attempt in self.attempts if self.aim.gap and not attempt.objection]
-        blind = [attempt for attempt in convincing if not attempt.needs_sensitive]
-        return {"with_sensitive": self._best(convincing), "without_sensitive": self._best(blind)}
+        """The test rows can only confirm or reject what the training rows chose."""
+        recommended = {}
+        for name, allow_sensitive in (("with_sensitive", True), ("without_sensitive", False)):
+            picked = self.attempts[0] if self.is_named else None
+            if self.choice:
+                picked = self.tested(self.choice.pick(allow_sensitive and not self.choice.takes_simplest))
+            is_sound = picked and self.aim.gap and not picked.objection
+            recommended[name] = (
+                picked.method if picked and is_sound and (allow_sensitive or not picked.needs_sensitive) else None
+            )
+        return recommended
 
-    @property
+    @cached_property
     def shipped(self) -> Attempt | None:
         """The method that the user named, or else the recommended one. None for the plain model."""
-        wanted = self.attempts[0].method if self.is_named else self.recommended["with_sensitive"]
-        return next((attempt for attempt in self.attempts if attempt.method == wanted), None)
+        if self.is_named:
+            return self.attempts[0]
+        chosen = self.tested(self.choice.chosen) if self.choice else None
+        return None if chosen is None or chosen.objection else chosen
+
+    def tested(self, trial: Attempt | None) -> Attempt | None:
+        """The same method, as it did on the test rows."""
+        return next((attempt for attempt in self.attempts if trial and attempt.method == trial.method), None)
 
     @property
     def saved(self) -> str:
@@ -77,33 +93,19 @@ class Comparison(Result):
 
     @property
     def verdict(self) -> str:
-        shipped, best = self.shipped, self.recommended["with_sensitive"]
-        if shipped and best:
-            return f"Recommended fix: {shipped.title}. {self._describe(shipped)} This is the model that is saved."
-        if shipped:
-            return (
-                f"The fix that you named ({shipped.title}) is saved, but it is not recommended: {self._why(shipped)}. "
-                f"{self._describe(shipped)}"
-            )
-        if self.plain.is_constant:
-            advice = "The plain model gives every row the same decision. Train a better one before judging a fix."
-        elif self.aim.gap is None:
-            advice = f"No fix is recommended: {_NO_GAP}."
-        elif len(self.attempts) == 1:
-            advice = (
-                f"No convincing alternative was found. With {self.attempts[0].title}, {self.attempts[0].objection}."
-            )
-        else:
-            advice = "No convincing alternative was found: no method clearly narrows the gap without doing harm."
-        return f"{advice} The model is saved as it is."
+        if self.shipped:
+            return about_fix(self.shipped, self.attempts, self.aim, self.choice, self.exposed)
+        return about_no_fix(self.plain, self.attempts, self.aim, self.choice, self.exposed, self.obstacle)
+
+    @cached_property
+    def search(self) -> pd.DataFrame:
+        return self.choice.table() if self.choice else pd.DataFrame()
 
     @cached_property
     def summary(self) -> pd.DataFrame:
         """`gap` is the size of the worst gap on the metric that is aimed at."""
         plain = {"method": PLAIN, "needs_sensitive": False, **self._figures(self.plain), "feasible": True}
-        strain = self.plain.metric(self.aim.metric).strain(
-            self.plain.worst(self.aim.metric, self.aim.judged_on), self.plain.tolerances[self.aim.metric]
-        )
+        strain = strain_of(self.plain, self.aim)
         texts = {"flags": COLLAPSED * self.plain.is_constant, "breaks": "", "reverses": "", "why": ""}
         return pd.DataFrame([plain | {"within_tolerance": bool(strain <= 1)} | texts, *map(self._row, self.attempts)])
 
@@ -119,6 +121,8 @@ class Comparison(Result):
     def remarks(self) -> list[str]:
         """The comparison's notes, and each method's notes, error and side effects."""
         lines = list(self.notes)
+        if self.choice and self.choice.takes_simplest:
+            lines += [f"{trial.method}: {trial.error}" for trial in self.choice.trials if trial.error]
         for attempt in self.attempts:
             lines += [f"{attempt.method}: {text}" for text in (*attempt.notes, attempt.error) if text]
             for verb in ("breaks", "reverses"):
@@ -128,7 +132,8 @@ class Comparison(Result):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         frontier = next((a.frontier for a in self.attempts if a.frontier is not None), pd.DataFrame())
-        return {"summary": self.summary, "changes": self.changes, "gains": self.gains, "frontier": frontier}
+        tables = {"summary": self.summary, "changes": self.changes, "gains": self.gains, "frontier": frontier}
+        return tables | {"search": self.search}
 
     def details(self) -> dict[str, Any]:
         return {
@@ -144,6 +149,7 @@ class Comparison(Result):
     def entries(self) -> dict[str, Any]:
         methods = [
             row
+            | {"title": attempt.title, "dropped": attempt.dropped}
             | {"notes": attempt.notes, "seconds": attempt.seconds, "thresholds": attempt.thresholds}
             | {"metrics": attempt.effect.fixed.metrics if attempt.effect else []}
             for attempt, row in zip(self.attempts, self.summary.iloc[1:].to_dict("records"), strict=True)
@@ -151,6 +157,9 @@ class Comparison(Result):
         return {"mitigation": methods, "mitigation_comparison": self.to_dict()}
 
     def draw(self) -> Figures:
+        if self.choice:
+            metric = self.plain.metric(self.aim.metric)
+            yield from draw_trials(self.search.dropna(subset="accuracy"), metric, self.aim.limits[metric.name])
         if self.effects:
             rows = self.summary[self.summary["method"].isin(self.audits)]
             # The frontier is on a scale of its own unless a single difference is bounded.
@@ -164,7 +173,16 @@ class Comparison(Result):
         if not self.attempts:
             return []
         shares = {name: self.summary[name].map("{:.1%}".format, na_action="ignore") for name in SCORES[:2]}
-        return [self.summary[["method"]].assign(**shares).join(self.summary[["gap", "flags"]]), *self.remarks]
+        tested = [self.summary[["method"]].assign(**shares).join(self.summary[["gap", "flags"]]), *self.remarks]
+        if not (self.choice and self.choice.takes_simplest):
+            return tested
+        trials = self.search.assign(accuracy=self.search["accuracy"].map("{:.1%}".format, na_action="ignore"))
+        return [
+            "Tried on the training rows:",
+            trials[["candidate", "accuracy", "gap", "chosen"]],
+            "On the test rows:",
+            *tested,
+        ]
 
     def record(self) -> Record:
         metrics: dict[str, float] = {}
@@ -176,44 +194,34 @@ class Comparison(Result):
                     key("mitigation", method, name, attribute): audit.worst(name, attribute) for name in _LOGGED
                 }
         children = [attempt.record() for attempt in self.attempts] if len(self.attempts) > 1 else []
-        return Record(tags={"shipped": self.saved}, metrics=metrics, children=children)
-
-    def _best(self, attempts: list[Attempt]) -> str | None:
-        """The highest balanced accuracy within the tolerance, or else among those near the fairest."""
-        effects = {attempt.method: self.effects[attempt.method] for attempt in attempts}
-        fairest = min((effect.after.size for effect in effects.values()), default=0)
-        fair = [method for method, effect in effects.items() if effect.is_within_tolerance] or [
-            method for method, effect in effects.items() if effect.after.size <= fairest + _NEARLY_AS_FAIR
+        tags, trials = {"shipped": self.saved}, self.search.to_dict("records")
+        if self.choice and (chosen := self.choice.chosen):
+            tags["chosen"] = chosen.title
+        # A step is a row of the table, in which the plain model is 0.
+        steps = [
+            (key("search", name), trial[name], step)
+            for step, trial in enumerate(trials)
+            for name in ("accuracy", "balanced_accuracy", "gap")
+            if pd.notna(trial[name])
         ]
-        return max(fair, key=lambda method: effects[method].fixed.overall["balanced_accuracy"], default=None)
+        return Record(tags=tags, metrics=metrics, steps=steps, children=children)
 
-    def _why(self, attempt: Attempt) -> str:
+    def why(self, attempt: Attempt) -> str:
         """The reason for or against recommending it."""
-        best = self.recommended["with_sensitive"]
         if self.aim.gap is None:
-            return _NO_GAP
-        if attempt.objection or best is None:
-            return str(attempt.objection)
-        is_within = self.effects[attempt.method].is_within_tolerance
-        if attempt.method == best:
-            peers = "that bring the gap within the limit" if is_within else "that narrow the gap most"
-            return f"recommended: of the methods {peers}, it has the highest balanced accuracy"
-        if self.effects[best].is_within_tolerance and not is_within:
-            return "it leaves a gap past the limit"
-        is_sharper = (
-            self.audits[attempt.method].overall["balanced_accuracy"] > self.audits[best].overall["balanced_accuracy"]
-        )
+            return NO_GAP
+        if self.choice is None:
+            return attempt.objection or ("it clearly narrows the gap" if self.is_named else "it is only for comparison")
+        if attempt is self.tested(chosen := self.choice.chosen) and chosen:
+            if attempt.objection:
+                return f"it was chosen on the training rows, but on the test rows {attempt.objection}"
+            return f"{self.choice.why(chosen)}, and the test rows confirm the gain"
+        trial = next(trial for trial in self.choice.trials if trial.method == attempt.method)
         return (
-            f"it leaves a wider gap than {best}"
-            if is_sharper
-            else f"its balanced accuracy is lower than that of {best}"
+            self.choice.why(trial)
+            if trial.needs_sensitive > self.choice.allow_sensitive
+            else f"on the training rows, {self.choice.why(trial)}"
         )
-
-    def _describe(self, attempt: Attempt) -> str:
-        text = effect_in_words(self.effects[attempt.method])
-        if attempt.needs_sensitive:
-            return f"{text} It uses each person's group in the decision, which some laws forbid."
-        return text + " As trained here, it still reads each person's group as a feature." * self.group_is_feature
 
     def _figures(self, audit: Audit) -> dict[str, float]:
         overall = audit.evaluation[audit.evaluation["attribute"] == OVERALL].set_index("metric")
@@ -224,7 +232,7 @@ class Comparison(Result):
 
     def _row(self, attempt: Attempt) -> dict[str, Any]:
         row = {"method": attempt.method, "needs_sensitive": attempt.needs_sensitive, "feasible": attempt.feasible}
-        row |= {"flags": ", ".join(attempt.flags), "why": self._why(attempt), "error": attempt.error}
+        row |= {"flags": ", ".join(attempt.flags), "why": self.why(attempt), "error": attempt.error}
         if (effect := attempt.effect) is None:
             return row
         intervals = {"gap_change": effect.gap_change, "accuracy_change": effect.score_change()}

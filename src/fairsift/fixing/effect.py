@@ -1,6 +1,6 @@
 """What a fix does, beside the plain model on the same rows, and whether that is convincing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,12 +9,12 @@ import pandas as pd
 from fairsift.common.arrays import Bools, Floats
 from fairsift.data.groups import intersect
 from fairsift.data.outcomes import Outcomes
-from fairsift.detection import Audit
+from fairsift.detection import Audit, AuditSettings, audit_outcomes
 from fairsift.detection.paired import ONLY_AFTER, ONLY_BEFORE, Paired
 from fairsift.detection.tables import FAILING, PASSING
-from fairsift.detection.worst import WorstGap, worst_size
+from fairsift.detection.worst import WorstGap, compared, worst_size
 from fairsift.fixing.aim import PARITY, Aim
-from fairsift.metrics import EVALUATION
+from fairsift.metrics import EVALUATION, IMPACT_RATIO
 from fairsift.metrics.intervals import interval
 from fairsift.metrics.metric import Range
 from fairsift.metrics.rates import selection_rate
@@ -67,13 +67,18 @@ class Effect:
         before, after = (EVALUATION[name](side.sum(axis=1)) for side in self._draws[self.aim.judged_on[0]])
         return self._interval(self.fixed.overall[name] - self.plain.overall[name], after - before)
 
+    def beside(self, other: "Effect") -> "Effect":
+        """With another fix of the same rows in the plain model's place."""
+        return replace(self, plain=other.fixed, outcomes=replace(self.outcomes, y_pred=other.decided))
+
+    @cached_property
+    def strain(self) -> float:
+        return strain_of(self.fixed, self.aim)
+
     @property
     def is_within_tolerance(self) -> bool:
         """On every metric that is aimed at."""
-        return all(
-            self.fixed.metric(name).strain(self.fixed.worst(name, self.aim.judged_on), self.fixed.tolerances[name]) <= 1
-            for name in {self.aim.metric, *self.aim.constraints}
-        )
+        return self.strain <= 1
 
     @cached_property
     def people(self) -> pd.DataFrame:
@@ -154,9 +159,11 @@ class Effect:
     def _harms_worse_off(self) -> bool:
         if (gap := self.aim.gap) is None:
             return False
+        # By name, since other rows can number an intersection's groups otherwise.
+        attributes = (audit.attribute(gap.attribute.name) for audit in (self.plain, self.fixed))
         before, after = (
-            selection_rate(audit.attribute(gap.attribute.name).counts[gap.sides[0]])
-            for audit in (self.plain, self.fixed)
+            selection_rate(attribute.counts[np.equal(attribute.groups, self.aim.sides[0])].sum(axis=0))
+            for attribute in attributes
         )
         # For a group that is seldom accepted, even a point is a large loss.
         return bool(before - after > np.minimum(NOTICEABLE, before / 10))
@@ -181,3 +188,42 @@ class Effect:
     def _interval(self, value: float, draws: Floats) -> Range:
         low, high = interval(np.array(value), draws, self.plain.confidence)
         return float(low), float(high)
+
+
+def strain_of(audit: Audit, aim: Aim) -> float:
+    """The furthest that any judged group is from fair, as a share of the limit. Undefined is never within it."""
+    strains = [
+        metric.strain(compared(metric, attribute, codes, attribute.counts)[2], aim.limits[metric.name])
+        for metric in map(audit.metric, aim.limits)
+        for attribute, codes in audit.judged(aim.judged_on).items()
+    ]
+    worst = np.concatenate(strains).max() if strains and not audit.is_constant else np.nan
+    return np.inf if np.isnan(worst) else float(worst)
+
+
+@dataclass(frozen=True, eq=False)
+class Bench:
+    """Some rows with the plain model's decisions, on which fixes are judged."""
+
+    outcomes: Outcomes
+    settings: AuditSettings
+    aim: Aim
+
+    @cached_property
+    def plain(self) -> Audit:
+        return audit_outcomes(self.outcomes, self.settings)
+
+    def judge(self, decided: Bools, scores: Floats | None = None) -> Effect:
+        fixed = audit_outcomes(replace(self.outcomes, y_pred=decided, scores=scores), self.settings)
+        return Effect(self.plain, fixed, self.aim, self.outcomes, decided)
+
+    def for_trials(self, outcomes: Outcomes) -> "Bench":
+        """On other rows, and with only what choosing needs, which is several times quicker."""
+        names = dict.fromkeys([*self.aim.limits, PARITY])
+        metrics = [self.plain.metric("disparate_impact" if name == IMPACT_RATIO.name else name) for name in names]
+        is_crossed = not set(self.aim.judged_on) <= set(self.plain.attributes)
+        tolerance = {metric.name: self.plain.tolerances[metric.name] for metric in metrics}
+        settings = replace(
+            self.settings, metrics=metrics, tolerance=tolerance, intersections=is_crossed, n_resamples=400
+        )
+        return Bench(replace(outcomes, scores=None, baseline=None, controls=None, time=None), settings, self.aim)

@@ -4,12 +4,32 @@ from collections.abc import Iterator
 
 from fairsift.detection.counting import FEWEST_SHOWN
 from fairsift.detection.stories import story_of
-from fairsift.fixing.effect import LEVELS_DOWN, Effect
+from fairsift.fixing.effect import LEVELS_DOWN, NOTICEABLE, Effect
 from fairsift.results.wording import and_list, percent, quoted
 
 
 def effect_in_words(effect: Effect) -> str:
     return " ".join([_gap_and_accuracy(effect), *_people(effect), *_side_effects(effect)])
+
+
+def price_of_blindness(blind: Effect, sighted: Effect, is_fix: bool) -> str:
+    """Beside a cut-off for each group, on the same rows. `blind` is the fix, or else the nearest thing to one."""
+    ours, theirs = (effect.fixed.overall["accuracy"] for effect in (blind, sighted))
+    sighted_figures = f"a gap of {_size(sighted)} at {percent(theirs)} accuracy"
+    ceiling = f"A separate cut-off for each group, which some laws forbid, would give {sighted_figures}"
+    if not is_fix:
+        ceiling = (
+            f"In trials on the training rows, where the plain model is {percent(blind.plain.overall['accuracy'])} "
+            f"accurate, the fairest model without the group had a gap of {_size(blind)} at {percent(ours)}. {ceiling}"
+        )
+    is_wider = not blind.is_within_tolerance and blind.after.size > sighted.after.size + NOTICEABLE
+    costs = [f"{100 * (theirs - ours):.1f} points of accuracy"] * (theirs - ours >= 0.001) + ["a wider gap"] * is_wider
+    return f"{ceiling}, so not using the group costs {and_list(costs) if costs else 'no accuracy here'}."
+
+
+def _size(effect: Effect) -> str:
+    share = percent(effect.after.size)
+    return share if effect.plain.metric(effect.aim.metric).is_ratio else share.replace("%", " points")
 
 
 def _gap_and_accuracy(effect: Effect) -> str:
@@ -29,13 +49,15 @@ def _people(effect: Effect) -> Iterator[str]:
     gap = effect.aim.gap
     if gap is None:
         return
-    table = effect.people[effect.people["attribute"] == gap.attribute.name].iloc[list(gap.sides)]
+    table = effect.people[effect.people["attribute"] == gap.attribute.name]
+    table = table.set_index("group")[["n", "gained", "lost"]].reindex(effect.aim.sides, fill_value=0)
     moves = [
         f"{abs(net):,} {'more' if net >= 0 else 'fewer'} of the {size:,} in {quoted(group)}"
-        for group, size, net in zip(table["group"], table["n"], table["gained"] - table["lost"], strict=True)
+        for group, size, net in zip(table.index, table["n"], table["gained"] - table["lost"], strict=True)
         if size >= FEWEST_SHOWN
     ]
-    yield f"It accepts {and_list(moves)}."
+    if moves:
+        yield f"It accepts {and_list(moves)}."
     if LEVELS_DOWN in effect.flags:
         yield "So no group gains: the gap shrinks only because others lose."
 

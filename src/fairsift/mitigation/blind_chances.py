@@ -76,7 +76,9 @@ def _boosted(matrix: Any, classes: Ints, n_classes: int, weights_by_fold: list[F
         "min_child_weight": 3,
         "reg_lambda": 10,
         "nthread": 1,
-    } | ({"objective": "binary:logistic"} if n_classes == 2 else {"objective": "multi:softprob", "num_class": n_classes})
+    } | (
+        {"objective": "binary:logistic"} if n_classes == 2 else {"objective": "multi:softprob", "num_class": n_classes}
+    )
     n_rounds = int(np.clip(effort * np.sqrt(n_rows / max(1, n_classes - 2)) / 2.5, 15, 100))
     estimates = []
     for weights in weights_by_fold:

@@ -26,13 +26,18 @@ class Blinding:
     fills: dict[Any, tuple[Any, str]]  # for such a model, each other column's value and type
 
     @classmethod
-    def of(cls, learner: Learner, X: Any, places: Collection[int]) -> "Blinding":
+    def of(cls, X: Any, places: Collection[int], learner: Learner | None) -> "Blinding":
         keys = tuple(column_names(X) or range(X.shape[1]))
         kept = tuple(key for place, key in enumerate(keys) if place not in places)
         if not kept:
             raise InputError("No feature is left without the sensitive columns. Give the model some others.")
-        hidden = [keys[place] for place in places if encodes_own_input(learner.estimator)]
+        hidden = [keys[place] for place in places if learner and encodes_own_input(learner.estimator)]
         return cls(keys, kept, {key: _commonest(as_table(take_columns(X, [key])).iloc[:, 0]) for key in hidden})
+
+    @property
+    def dropped(self) -> tuple[str, ...]:
+        kept = set(self.kept)
+        return tuple(str(key) for key in self.keys if key not in kept)
 
     def __call__(self, X: Any) -> Any:
         """From rows with all the columns to the rows as the model gets them."""

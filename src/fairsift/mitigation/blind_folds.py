@@ -89,7 +89,7 @@ class Folds:
         return tried
 
     def blinding(self, recipe: Recipe) -> Blinding:
-        return Blinding.of(self.learner, self.rows.X, recipe.dropped)
+        return Blinding.of(self.rows.X, recipe.dropped, self.learner)
 
     def features(self, recipe: Recipe, used: Ints | None = None) -> Any:
         """The rows as that recipe's models get them."""

@@ -1,140 +1,90 @@
 """The mitigation stage of a run."""
 
-import copy
 import inspect
-import time
-import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 from fairsift.common.arrays import Bools
-from fairsift.common.progress import tracked
+from fairsift.common.progress import tracked, working
 from fairsift.data.dataset import Dataset
-from fairsift.detection import Audit, AuditSettings, audit_outcomes
-from fairsift.errors import InputError, check_keys, listing, suggestion
-from fairsift.files.header import find_column
-from fairsift.files.spec import as_list
-from fairsift.fixing.aim import Aim, choose_aim
-from fairsift.fixing.attempt import Attempt
+from fairsift.data.values import as_table
+from fairsift.detection import Audit, AuditSettings
+from fairsift.errors import listing
+from fairsift.fixing.aim import PARITY, Aim, choose_aim
+from fairsift.fixing.choice import Choice
 from fairsift.fixing.comparison import Comparison
-from fairsift.fixing.effect import Effect
-from fairsift.metrics import METRICS
-from fairsift.metrics.bounds import parse_bounds
+from fairsift.fixing.drivers import sensitive_places
+from fairsift.fixing.effect import Bench
+from fairsift.metrics import IMPACT_RATIO
 from fairsift.mitigation import MITIGATORS
-from fairsift.mitigation.base import Mitigator
-from fairsift.mitigation.scoring import PostProcessor
-from fairsift.running.training import Training, outcomes_of
-from fairsift.saving.fair_model import FairModel
+from fairsift.running.methods import Fitted, fit_mitigator, try_method  # noqa: F401
+from fairsift.running.plan import ALL, SEARCH, Config, Plan
+from fairsift.running.searching import search
+from fairsift.running.training import Training
 
-Config = Mapping[str, Any]
-Constraints = dict[str, tuple[float, float]]
-_SHARED_KEYS = ("name", "constraints", "attributes")
-_SET_BY_THE_RUN = {"estimator", "constraints", "prefit", "cv", "pos_label", "reference", "random_state", "n_jobs"}
-
-
-@dataclass(frozen=True)
-class Plan:
-    methods: dict[str, Config]  # each method's own settings
-    constraints: Constraints  # empty for the default
-    attributes: list[str]  # empty for all
-    is_named: bool  # the user asked for this one method, and so gets its model whatever it does
-
-    @classmethod
-    def of(cls, values: Config) -> "Plan | None":
-        name = values.get("name")
-        if name == "none":
-            return None
-        is_named, name = name in MITIGATORS, "thresholds" if name == "search" else name
-        if name not in (*MITIGATORS, "all"):
-            raise InputError(f"mitigation.name is {name!r}. {suggestion(name, MITIGATORS)}")
-        if name == "all":
-            check_keys(values, [*_SHARED_KEYS, *MITIGATORS], "mitigation")
-            methods = {method: values.get(method, {}) for method in MITIGATORS}
-        else:
-            methods = {name: {key: value for key, value in values.items() if key not in _SHARED_KEYS}}
-        for method, own in methods.items():
-            known = [key for key in inspect.signature(MITIGATORS[method]).parameters if key not in _SET_BY_THE_RUN]
-            check_keys(own, known, f"mitigation.{method}" if name == "all" else "mitigation")
-        constraints = parse_bounds(values.get("constraints"), "mitigation.constraints", METRICS)
-        return cls(methods, constraints, as_list(values.get("attributes")), is_named)
-
-    def narrowed(self, rows: Dataset) -> Dataset:
-        """The rows with only the attributes to mitigate against."""
-        names = [attribute.name for attribute in rows.attributes]
-        wanted = [find_column(name, names, "mitigation.attributes") for name in self.attributes] or names
-        kept = [names.index(name) for name in wanted]
-        return replace(
-            rows, rules=tuple(rows.rules[at] for at in kept), attributes=tuple(rows.attributes[at] for at in kept)
-        )
+_VALIDATION_SHARE = 0.3
 
 
 def mitigate(plan: Plan, training: Training, audit: Audit, settings: AuditSettings) -> Comparison:
     """`audit` is the plain model's, and says what to aim at."""
     named = [attribute.name for attribute in plan.narrowed(training.dataset).attributes] if plan.attributes else []
-    aim = choose_aim(audit, training.outcomes, settings, plan.constraints, named)
-    if aim.gap is None and len(plan.methods) == 1 and not plan.is_named:
-        return Comparison(audit, (), aim)
+    aim = choose_aim(audit, training.outcomes, settings, plan.constraints, named, _asked_metrics(plan))
+    columns = as_table(training.dataset.X).columns
+    exposed = tuple(columns[place] for place in sensitive_places(training.dataset))
+    if plan.name == SEARCH and aim.gap is None:
+        return Comparison(audit, (), aim, exposed=exposed)
     if not plan.is_named:
         plan = replace(plan, attributes=list(aim.attributes))
+    aimed_at = [name for name in aim.limits if name != IMPACT_RATIO.name]
+    settings = replace(settings, metrics=[*audit.audited, *map(audit.metric, aimed_at)])
+    bench = Bench(training.test_outcomes, settings, aim)
+    if plan.name == SEARCH:
+        with working("Searching for a fairer model"):
+            return replace(search(plan, training, bench), exposed=exposed)
+
+    methods = {method: _with_constraints(method, given, plan, aim) for method, given in plan.methods.items()}
+    choice = _choose(methods, plan, training, bench) if plan.name == ALL and aim.gap else None
+    attempts = [
+        try_method(*method, plan, training, bench) for method in tracked(methods.items(), "Mitigating", len(methods))
+    ]
     notes = []
-    train = plan.narrowed(training.train)
-    if exposed := [attribute.name for attribute in train.attributes if attribute.name in train.feature_names]:
+    if exposed and plan.allow_sensitive:
         notes.append(
             f"The features include {listing(exposed)}, so every method uses a person's group in its decisions. "
             "Set dataset.keep_sensitive=false to change that."
         )
-    settings = replace(settings, metrics=[*audit.audited, *aim.constraints])
-    plain = audit_outcomes(training.test_outcomes, settings)
-    attempts = []
-    for method, own in tracked(plan.methods.items(), "Mitigating", len(plan.methods)):
-        own = {**own, "constraints": aim.constraints} if method == "thresholds" and not own.get("worst_pair") else own
-        try:
-            attempts.append(_attempt(method, own, plan, training, settings, plain, aim))
-        except Exception as error:  # one method's failure must not lose the others
-            if len(plan.methods) == 1:
-                raise
-            needs_sensitive = MITIGATORS[method].needs_sensitive_features
-            cause = f"{type(error).__name__}: {error}"
-            attempts.append(Attempt(method, method, needs_sensitive, feasible=False, error=cause))
-    return Comparison(plain, tuple(attempts), aim, plan.is_named, tuple(notes), bool(exposed))
+    return Comparison(bench.plain, tuple(attempts), aim, plan.is_named, tuple(notes), exposed, choice)
 
 
-def fit_mitigator(method: str, settings: Config, plan: Plan, training: Training) -> Mitigator:
-    kind, rows = MITIGATORS[method], plan.narrowed(training.train)
-    arguments = {**settings, "reference": rows.references, "random_state": training.seed}
-    if "estimator" in inspect.signature(kind).parameters:
-        arguments["estimator"] = training.held_out if issubclass(kind, PostProcessor) else training.learner
-    with warnings.catch_warnings(action="ignore"):  # what a mitigator warns of is in its notes
-        return kind(**arguments).fit(rows.X, rows.y, sensitive_features=rows.sensitive, sample_weight=rows.weights)
+def _asked_metrics(plan: Plan) -> list[str]:
+    """What a named method's own settings make it aim at."""
+    if not plan.is_named:
+        return []
+    kind = MITIGATORS[plan.name]
+    estimator = [None] if "estimator" in inspect.signature(kind).parameters else []
+    mitigator = kind(*estimator, **plan.methods[plan.name])
+    mitigator._check_settings()
+    return mitigator.aims() or [PARITY]
 
 
-def decide(mitigator: Mitigator, plan: Plan, rows: Dataset) -> Bools:
-    return mitigator.predict(rows.X, sensitive_features=plan.narrowed(rows).sensitive)
+def _with_constraints(method: str, settings: Config, plan: Plan, aim: Aim) -> Config:
+    """A named method that is given none keeps its own default, as in the library."""
+    takes_them = "constraints" in inspect.signature(MITIGATORS[method]).parameters
+    is_bounded = plan.constraints or not (plan.is_named or settings.get("worst_pair"))
+    return {**settings, "constraints": aim.constraints} if takes_them and is_bounded else settings
 
 
-def _attempt(
-    method: str, own: Config, plan: Plan, training: Training, settings: AuditSettings, plain: Audit, aim: Aim
-) -> Attempt:
-    started, test = time.perf_counter(), training.test
-    mitigator = fit_mitigator(method, own, plan, training)
-    seconds = time.perf_counter() - started
-    scores = mitigator.favorable_score(test.X, sensitive_features=plan.narrowed(test).sensitive)
-    decided = decide(mitigator, plan, test)
-    audit = audit_outcomes(outcomes_of(test, decided, scores), settings)
-    frontier = mitigator.frontier_.drop(columns="thresholds") if method == "thresholds" else None
-    shipped = copy.copy(mitigator)
-    if isinstance(shipped, PostProcessor):
-        shipped.estimator = None  # it holds every training row's score, and deciding needs only `scorer_`
-    return Attempt(
-        method,
-        method,
-        mitigator.needs_sensitive_features,
-        Effect(plain, audit, aim, training.test_outcomes, decided),
-        FairModel.of(shipped, plan.narrowed(training.train)),
-        mitigator.feasible_,
-        tuple(mitigator.notes_),
-        seconds=seconds,
-        frontier=frontier,
-        thresholds=getattr(mitigator, "thresholds_", None),
+def _choose(methods: dict[str, Config], plan: Plan, training: Training, bench: Bench) -> Choice:
+    """Each method is fitted on some of the training rows, and judged on the rest."""
+    inner = Training(
+        training.train, training.estimator, _VALIDATION_SHARE, training.seed, training.n_jobs, prefit=training.prefit
     )
+    inner_bench = bench.for_trials(inner.test_outcomes)
+    trials = [
+        try_method(*method, plan, inner, inner_bench) for method in tracked(methods.items(), "Choosing", len(methods))
+    ]
+    unsaved = tuple(replace(trial, model=None) for trial in trials)
+    return Choice(inner_bench.plain, bench.aim, unsaved, takes_simplest=False, allow_sensitive=plan.allow_sensitive)
+
+
+def decide(fitted: Fitted, plan: Plan, rows: Dataset) -> Bools:
+    return fitted.decide(rows)
