@@ -71,7 +71,7 @@ class BlindRule:
     def squares(self, counted: Bools, rows: Ints | slice = slice(None)) -> Floats:
         """As `accepted`, but of squared shares: its variance, if each counted row is there by chance."""
         shares = self.weights[rows] / self.weights[rows].sum()
-        return np.bincount(self.cells[rows], shares**2 * counted, self.limits.slopes.shape[1])
+        return np.bincount(self.cells[rows], shares**2 * counted, self.limits.slopes.shape[1]).astype(float)
 
     def prices(self, room: Floats) -> Floats:
         """By Newton's method. If no prices meet every limit, those that come nearest and keep some skill."""

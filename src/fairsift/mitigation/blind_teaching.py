@@ -40,7 +40,7 @@ class Teacher:
         # The cut-off accepts as many as the plain model does, so that its class weights or threshold still count.
         share = np.average(plain.decided, weights=weights[judged])
         held_out = favorable[folds.of_row[judged], judged]
-        cut_off = np.quantile(held_out, 1 - share, weights=weights[judged], method="inverted_cdf")
+        cut_off = float(np.quantile(held_out, 1 - share, weights=weights[judged], method="inverted_cdf"))
         limits = Limits.of(bounds, np.bincount(cells, counted, 2 * membership.shape[-1]) / counted.sum())
         guarded = limits.keeping_rarer_decision(share, _RARER_DECISION_KEPT)
         return cls(folds, plain, BlindRule(favorable, membership, folds.of_row, cells, counted, cut_off, guarded))
@@ -72,7 +72,8 @@ class Teacher:
             allowed: The excess that will do.
             most_rounds: Each costs a fit for every judged fold.
         """
-        rule, drift, rounds = self.rule, np.zeros(len(target) + 1), []
+        rule, rounds = self.rule, []
+        drift: Floats = np.zeros(len(target) + 1)
         for _ in range(most_rounds):
             prices = rule.prices(rule.limits.room + np.append(target, 0) - drift)
             (tried,) = self.folds.try_out([replace(self.plain.recipe, margins=rule.margins(prices))])
