@@ -9,6 +9,7 @@ defaults:
 
 mitigation:
   attributes: [Debtor]
+  allow_sensitive: true # the study keeps its features
 explain:
   rows: typical
 tracking:

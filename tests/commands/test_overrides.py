@@ -14,7 +14,7 @@ from fairsift.commands import run
 from fairsift.commands.schema import checked
 from fairsift.commands.settings import build_estimator
 from fairsift.mitigation import MITIGATORS
-from fairsift.running.mitigating import Plan
+from fairsift.running.plan import Plan
 from fairsift.running.settings import RunSettings
 from fairsift.selection import METHODS
 

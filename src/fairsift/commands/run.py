@@ -17,7 +17,7 @@ from fairsift.common.text import without_passwords
 from fairsift.detection import Audit
 from fairsift.errors import InputError
 from fairsift.reporting.report import Report
-from fairsift.running.mitigating import Plan
+from fairsift.running.plan import Plan
 from fairsift.running.report import RunReport
 from fairsift.running.settings import RunSettings
 from fairsift.running.stages import run_dataset

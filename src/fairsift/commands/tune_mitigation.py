@@ -24,7 +24,8 @@ from fairsift.metrics import EVALUATION, Metric, get_metric
 from fairsift.mitigation import MITIGATORS
 from fairsift.mitigation.base import Span
 from fairsift.reporting.report import DataSummary, Report
-from fairsift.running.mitigating import Plan, decide, fit_mitigator
+from fairsift.running.methods import fit_mitigator
+from fairsift.running.plan import Plan
 from fairsift.running.training import Training, outcomes_of
 from fairsift.tuning.results import MitigationSearch
 from fairsift.tuning.studies import Params, open_storage, open_study, search
@@ -50,9 +51,9 @@ class MitigationOptions:
 
 def tune_mitigation(config: Config, job: Job) -> Report:
     job.refuse("method", "metrics", because="tune=mitigation selects no metrics; tune.metric names its gap")
-    chosen = {**config.mitigation, "name": "thresholds"} if job.choices["mitigation"] == "search" else config.mitigation
+    chosen = {**config.mitigation, "name": "refit"} if job.choices["mitigation"] == "search" else config.mitigation
     options, plan = checked(MitigationOptions, config.tune, "tune."), Plan.of(chosen)
-    if plan is None or len(plan.methods) > 1:
+    if plan is None or not plan.is_named:
         raise InputError("tune=mitigation searches one method. Choose it with, for example, mitigation=lfr.")
     ((method, fixed),), metric = plan.methods.items(), get_metric(options.metric)
     space = {key: _distribution(span) for key, span in MITIGATORS[method].search_space.items()}
@@ -74,7 +75,7 @@ def tune_mitigation(config: Config, job: Job) -> Report:
 
     def measure(params: Params, training: Training) -> dict[str, float]:
         mitigator = fit_mitigator(method, {**fixed, **settings_at(params)}, plan, training)
-        return _figures(plan.narrowed(training.test), decide(mitigator, plan, training.test), metric, options.objective)
+        return _figures(plan.narrowed(training.test), mitigator.decide(training.test), metric, options.objective)
 
     def evaluate(params: Params) -> tuple[list[float], dict[str, Any]]:
         figures = measure(params, inner)
