@@ -136,7 +136,7 @@ def test_a_workbooks_notes_and_totals_are_skipped_too(tmp_path):
     assert (audited(result), result.preparation.dropped_rows) == (200, {"a line of totals": 1, "a line of text": 1})
 
 
-@pytest.mark.parametrize("seed", [3, 105, 126])
+@pytest.mark.parametrize("seed", [3, 105, 126, 132])
 def test_no_line_is_lost_among_random_quotes_separators_and_line_breaks(tmp_path, monkeypatch, seed):
     rng, path, outcomes = np.random.default_rng(seed), tmp_path / "t.csv", Counter()
     for _ in range(60):

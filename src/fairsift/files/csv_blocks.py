@@ -137,10 +137,22 @@ class BlockReader:
             records = list(csv.reader(lines, delimiter=self.separator, strict=True))
         except csv.Error:
             return False
-        # A true row has one line that looks like it, and that line is not wholly inside the quotes.
-        rows = self.rows_among(lines)
-        is_own_line = len(rows) == 1 and '"' in rows[0] and len(records[0]) == len(self.header)
-        return len(records) == 1 and (is_own_line or not rows)
+        # Where the quotes swallowed the whole sample, nothing is known of the columns but their number.
+        widths = [line.count(self.separator) + 1 for line in lines[1:-1]]
+        if widths.count(len(self.header)) >= max(3, 0.8 * len(widths)) and len(self.header) > 1:
+            return False
+        cells, rows = records[0], self.rows_among(lines)
+        if len(records) > 1 or len(rows) > 1:
+            return False
+        if not rows:
+            return True
+        # One line of a true row may look like it. That line is not wholly inside the quotes, and it cannot
+        # hold all the named cells if the line break falls between them.
+        broken = next((at for at, cell in enumerate(cells) if "\n" in cell or "\r" in cell), 0)
+        alone = rows[0].split(self.separator)
+        holds_all = len(alone) == len(self.header) and self.judge.fits_wholly(alone)
+        is_between = min(self.judge.named) < broken < max(self.judge.named)
+        return '"' in rows[0] and len(cells) == len(self.header) and not (holds_all and is_between)
 
     def rows_among(self, lines: Iterable[str]) -> list[str]:
         return [line for line in lines if self.judge.resembles_row(line.split(self.separator))]

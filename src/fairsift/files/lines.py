@@ -25,7 +25,7 @@ class LineJudge:
         self.header = [cell.strip(_PADDING) for cell in header]
         self.names = {name for name in self.header if _kind(_key(name)) == "text"}  # a row may hold any number
         keys = {value_key(name) for name in wanted}
-        self._named = [at for at, cell in enumerate(header) if value_key(cell) in keys] or [0]
+        self.named = [at for at, cell in enumerate(header) if value_key(cell) in keys] or [0]
         self._sample = [row for row in sample if len(row) > 1]
         self._usual: dict[int, tuple[bool, set[str]]] = {}
 
@@ -43,13 +43,13 @@ class LineJudge:
             return HEADER
         if _TOTAL.fullmatch(cells[first]) and not self._is_usual(cells[first], first, exactly=True):
             # "Total Fitness Ltd" may be a name, so the line's other cells must be odd too.
-            others = [at for at, name in enumerate(self.header) if name] if first in self._named else self._named
+            others = [at for at, name in enumerate(self.header) if name] if first in self.named else self.named
             if not all(at < len(cells) and cells[at] and self._is_usual(cells[at], at) for at in others if at != first):
                 return TOTALS
-        if first > 0 and self.header[0] and any(self._is_stray_number(cells, at) for at in self._named):
+        if first > 0 and self.header[0] and any(self._is_stray_number(cells, at) for at in self.named):
             return TOTALS  # with no word to say so
         is_remark = _REMARK.match(cells[first])
-        if is_remark and first in self._named and not self._is_usual(cells[first], first):
+        if is_remark and first in self.named and not self._is_usual(cells[first], first):
             return NOTE
         if len(cells) < len(self.header):
             usual, odd = self._fit(cells)
@@ -82,7 +82,7 @@ class LineJudge:
 
     def _fit(self, cells: Sequence[str]) -> tuple[int, int]:
         """How many of the named cells hold a usual value, and how many an odd one."""
-        filled = [at for at in self._named if at < len(cells) and cells[at].strip(_PADDING)]
+        filled = [at for at in self.named if at < len(cells) and cells[at].strip(_PADDING)]
         usual = sum(self._is_usual(cells[at], at) for at in filled)
         return usual, len(filled) - usual
 

@@ -44,8 +44,8 @@ class UserTable:
     def read(self, columns: list[str]) -> Rows:
         """Every row. A table of counts becomes a row for each person, if that is within `max_rows`."""
         spec = self.spec
-        in_first = ([name for name in names if name in self.source.columns] for names in (columns, spec.needed))
-        table, skipped = self.source.read(*in_first)
+        in_first = [name for name in columns if name in self.source.columns]
+        table, skipped = self.source.read(in_first, spec.needed)
         warnings = count_hints(table, spec) if self.second is None else []
         if self.second:
             # A person has one group, however many decisions; but an outcome belongs to one decision.
