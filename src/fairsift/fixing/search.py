@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairsift.common.arrays import Floats
 from fairsift.data.dataset import Dataset
 from fairsift.data.values import as_table
 from fairsift.errors import listing
@@ -13,12 +12,11 @@ from fairsift.fixing.attempt import DROP, Attempt
 from fairsift.fixing.choice import closes_gap, is_costly
 from fairsift.fixing.drivers import driver_places, sensitive_places
 from fairsift.fixing.effect import COLLAPSED, LOSES_SKILL, WITHIN_NOISE, Bench
-from fairsift.metrics.rates import divide
 from fairsift.mitigation import FairRefit, Reweighing
-from fairsift.mitigation.base import TrainingRows
 from fairsift.mitigation.blind_folds import Folds, HeldOut, Recipe
 from fairsift.mitigation.blind_limits import BOUNDABLE
 from fairsift.mitigation.blind_teaching import Teacher
+from fairsift.mitigation.reweighing import balancing_factors
 from fairsift.results.wording import and_list, quoted
 
 _MOST_DROPPED, _MOST_ROUNDS = 3, 2
@@ -115,10 +113,3 @@ class Search:
             return "training the model again on these rows"
         names = [quoted(self._names[place]) for place in places]
         return f"training the model again without {and_list(names) if len(names) < 7 else f'{len(names)} columns'}"
-
-
-def balancing_factors(rows: TrainingRows) -> Floats:
-    joint = np.bincount(rows.cells, rows.weights_or_ones, 2 * rows.n_slots + 2).reshape(-1, 2)
-    factors = divide(np.outer(joint.sum(axis=1), joint.sum(axis=0)) / joint.sum(), joint)
-    factors[0] = 1  # the rows that take no part in balancing
-    return factors

@@ -18,12 +18,18 @@ def price_of_blindness(blind: Effect, sighted: Effect, is_fix: bool) -> str:
     sighted_figures = f"a gap of {_size(sighted)} at {percent(theirs)} accuracy"
     ceiling = f"A separate cut-off for each group, which some laws forbid, would give {sighted_figures}"
     if not is_fix:
+        but = f", but {blind.objection}" if blind.objection else ""
         ceiling = (
             f"In trials on the training rows, where the plain model is {percent(blind.plain.overall['accuracy'])} "
-            f"accurate, the fairest model without the group had a gap of {_size(blind)} at {percent(ours)}. {ceiling}"
+            f"accurate, the fairest model without the group had a gap of {_size(blind)} at {percent(ours)}{but}. "
+            f"{ceiling}"
         )
-    is_wider = not blind.is_within_tolerance and blind.after.size > sighted.after.size + NOTICEABLE
-    costs = [f"{100 * (theirs - ours):.1f} points of accuracy"] * (theirs - ours >= 0.001) + ["a wider gap"] * is_wider
+    costs = []
+    if theirs - ours >= 0.001:
+        is_clear = blind.beside(sighted).score_change()[1] < 0
+        costs.append(f"{100 * (theirs - ours):.1f} points of accuracy" + ("" if is_clear else " (which may be chance)"))
+    if not blind.is_within_tolerance and blind.after.size > sighted.after.size + NOTICEABLE:
+        costs.append("a wider gap")
     return f"{ceiling}, so not using the group costs {and_list(costs) if costs else 'no accuracy here'}."
 
 
