@@ -120,7 +120,7 @@ class BlockReader:
             if reason := self.judge.why_no_row(cells, number):
                 if len(cells) > 1 or "".join(cells).strip(" \t\x1a"):  # a blank line holds nothing to count
                     skipped[reason] += 1
-            elif len(cells) > width and ("".join(cells[width:]).strip() or not self.judge.fits_wholly(cells)):
+            elif len(cells) > width and ("".join(cells[width:]).strip() or self.judge.fit(cells)[1]):
                 raise InputError(
                     f"Row {number:,} of {self.path} has {len(cells)} cells, but the header has {width}. "
                     f"Put double quotes around any cell that holds {self.separator!r}."
@@ -150,7 +150,7 @@ class BlockReader:
         # hold all the named cells if the line break falls between them.
         broken = next((at for at, cell in enumerate(cells) if "\n" in cell or "\r" in cell), 0)
         alone = rows[0].split(self.separator)
-        holds_all = len(alone) == len(self.header) and self.judge.fits_wholly(alone)
+        holds_all = len(alone) == len(self.header) and self.judge.fit(alone)[0] == len(self.judge.named)
         is_between = min(self.judge.named) < broken < max(self.judge.named)
         return '"' in rows[0] and len(cells) == len(self.header) and not (holds_all and is_between)
 

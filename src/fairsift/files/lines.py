@@ -52,11 +52,11 @@ class LineJudge:
         if is_remark and first in self.named and not self._is_usual(cells[first], first):
             return NOTE
         if len(cells) < len(self.header):
-            usual, odd = self._fit(cells)
+            usual, odd = self.fit(cells)
             return NOTE if len(cells) == 1 or usual < max(odd, 1) else None
         is_alone = len(cells) > 1 and not cells[-1] and not any(cells[first + 1 :])
         if is_alone or len(cells) > len(self.header) or is_remark:
-            usual, odd = self._fit(cells)
+            usual, odd = self.fit(cells)
             return NOTE if odd and not usual else None
         return None
 
@@ -64,11 +64,8 @@ class LineJudge:
         """A cell too many shifts the later ones, so each is looked for from either end."""
         if (extra := len(cells) - len(self.header)) > 0:
             cells = [cell if self._is_usual(cell, at) else cells[at + extra] for at, cell in enumerate(cells[:-extra])]
-        usual, odd = self._fit(cells)
+        usual, odd = self.fit(cells)
         return usual > odd and (usual > 1 or len(cells) >= len(self.header))
-
-    def fits_wholly(self, cells: Sequence[str]) -> bool:
-        return not self._fit(cells)[1]
 
     def is_header(self, cells: Sequence[str]) -> bool:
         """Whether it holds most of the columns' names, in any order."""
@@ -80,7 +77,7 @@ class LineJudge:
             return False
         return "number" not in map(_kind, self._usual[at][1]) and self._usual[at][0]
 
-    def _fit(self, cells: Sequence[str]) -> tuple[int, int]:
+    def fit(self, cells: Sequence[str]) -> tuple[int, int]:
         """How many of the named cells hold a usual value, and how many an odd one."""
         filled = [at for at in self.named if at < len(cells) and cells[at].strip(_PADDING)]
         usual = sum(self._is_usual(cells[at], at) for at in filled)
