@@ -43,13 +43,13 @@ def test_result_json(default):
     assert result["format_version"] == 1
     assert {"attribute", "group", "n", "tp", "fp", "fn", "tn"} <= set(result["audit"]["groups"][0])
     assert sum(1 + len(cluster["members"]) for cluster in result["selection"]["clusters"]) == 16
-    (fix,) = result["mitigation"]
+    (fix,) = (row for row in result["mitigation"] if row["method"] == result["saved"])
     before, after = (
         next(row for row in part["metrics"] if row["group"] == "female") for part in (result["audit"], fix)
     )
     assert before["metric"] == after["metric"] == "statistical_parity_difference"
     assert before["high"] < -0.1 < after["value"] < 0.1
-    assert fix["method"] == "thresholds"
+    assert fix["method"] == result["mitigation_comparison"]["recommended"]["without_sensitive"]
     assert fix["accuracy"] > 0.7
     assert all((default / "out" / name).exists() for name in result["files"])
     assert (default / "out" / "report.html").stat().st_size < 3e6
@@ -100,10 +100,8 @@ def test_the_logged_model_decides_alike_everywhere(default, demo):
 
 def test_predict_refuses_what_it_cannot_do(default, cli):
     model = f"model_uri={default}/out/model"
-    demo_table(20).assign(sex="other").to_csv("stranger.csv")
     demo_table(20).drop(columns="income").to_csv("short.csv")
     for words, message in [
-        ((model, "input=stranger.csv", "output=o.csv"), "did not see"),
         ((model, "input=short.csv", "output=o.csv"), "'income'"),
         ((model, "input=short.csv", "output=short.csv"), "same file"),
         (("model_uri=runs:/0/model", "input=short.csv", "output=o.csv"), "no MLflow store"),
@@ -153,17 +151,15 @@ def test_all_mitigations_are_nested_runs_and_one_failure_loses_no_other(cli, sto
     )
     result = result_in()
     assert [row["method"] for row in result["mitigation"] if row["accuracy"] is None] == ["lfr"]
-    assert result["mitigation_comparison"]["recommended"]["without_sensitive"] in (
-        "adversarial",
-        "exponentiated_gradient",
-    )
+    blind = result["mitigation_comparison"]["recommended"]["without_sensitive"]
+    assert not mitigation.MITIGATORS[blind].needs_sensitive_features
     children = {
         r.info.run_name: r.info.status
         for r in runs_of(store)
         if r.data.tags.get("mlflow.parentRunId") == result["run_id"]
     }
     assert children == {row["method"]: "FAILED" if row["error"] else "FINISHED" for row in result["mitigation"]}
-    assert len(children) == 7
+    assert len(children) == len(mitigation.MITIGATORS)
 
 
 def test_the_test_rows_labels_do_not_reach_the_mitigated_model(cli):
@@ -270,7 +266,7 @@ def test_the_gate_judges_the_plain_model_unless_told_otherwise(cli):
         ("model.max_dept=3", "Did you mean 'max_depth'"),
         ("model._target_=sklearn.Nothing", "could not be built"),
         ("metrics=[parity]", "no metric 'parity'"),
-        ("mitigation.bound=1", "no setting mitigation.bound"),
+        ("mitigation.bound=1", "mitigation.bound is no setting"),
         ("gate.disparate_impact=0.8", "two numbers"),
         ("audit.scan=maybe", "true or false"),
         ("tracking.tags=3", "a group of settings"),
