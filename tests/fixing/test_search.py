@@ -191,3 +191,14 @@ def test_a_named_method_is_judged_on_the_aim_that_was_asked_for(mitigation, metr
 def test_a_setting_of_another_method_names_that_method():
     with pytest.raises(fairsift.InputError, match="mitigation=thresholds"):
         run(BIASED, mitigation={"worst_pair": {"selection_rate": 0.05}})
+
+
+def test_many_rows_with_tiny_unknown_and_crossed_groups():
+    table = world(22_000, behind=0.3)
+    table.loc[:19, "group"] = [f"rare {number // 2}" for number in range(20)]
+    table.loc[20:2000, "group"] = "Not disclosed"
+    groups = table[["group"]].assign(side=np.where(table.index % 2, "odd", "even"))
+    report = run(table, sensitive_features=groups, mitigation={"attributes": ["group", "side"]})
+    fresh = world(30_000, 1, behind=0.3)
+    assert gap(report.model.predict(fresh[FEATURES]), fresh) < 0.1
+    assert report.mitigation.search["error"].isna().all()

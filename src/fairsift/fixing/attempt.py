@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from fairsift.errors import InputError
 from fairsift.fixing.effect import Effect
 from fairsift.tracking.record import Record
 
@@ -30,7 +31,8 @@ class Attempt:
     @classmethod
     def failed(cls, method: str, title: str, needs_sensitive: bool, error: Exception) -> "Attempt":
         cause = str(error).strip().partition("\n")[0]
-        return cls(method, title, needs_sensitive, feasible=False, error=f"{type(error).__name__}: {cause}")
+        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+        return cls(method, title, needs_sensitive, feasible=False, error=kind + cause)
 
     @property
     def flags(self) -> list[str]:

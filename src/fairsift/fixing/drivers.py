@@ -16,7 +16,7 @@ from fairsift.fixing.aim import Aim, columns_of
 from fairsift.metrics import FP, TP
 from fairsift.mitigation.blind_folds import Folds, HeldOut
 
-_ROWS_OF_A_SIDE, _COLUMNS_TRIED = 700, 6
+_ROWS_FOR_A_GLANCE, _ROWS_OF_A_SIDE, _COLUMNS_TRIED = 500, 700, 6
 _LEAST_SHARE_OF_GAP = 0.05
 
 
@@ -28,8 +28,11 @@ def sensitive_places(rows: Dataset) -> tuple[int, ...]:
     leaders = [first[group] for first, group in firsts]
 
     def names_a_group(column: pd.Series) -> bool:
-        codes = factorize(column)[0]
-        return bool(np.ptp(codes)) and any((codes == codes[leader]).all() for leader in leaders)
+        for cells in (column.iloc[:_ROWS_FOR_A_GLANCE], column):  # the first few rule out nearly every column
+            codes = factorize(cells)[0]
+            if not any((codes == codes[leader[: len(codes)]]).all() for leader in leaders):
+                return False
+        return bool(np.ptp(codes))
 
     columns = enumerate(as_table(rows.X).items())
     return tuple(place for place, (name, column) in columns if name in names or names_a_group(column))

@@ -3,12 +3,15 @@
 import time
 import warnings
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
+from fairsift.common.arrays import Bools, Floats
 from fairsift.data.dataset import Dataset
 from fairsift.data.groups import intersect
 from fairsift.errors import InputError
+from fairsift.fixing.aim import Aim
 from fairsift.fixing.attempt import Attempt
 from fairsift.fixing.choice import Choice
 from fairsift.fixing.comparison import Comparison
@@ -20,7 +23,8 @@ from fairsift.mitigation.blind_folds import Folds, Recipe
 from fairsift.mitigation.group_index import GroupIndex
 from fairsift.mitigation.rules import MeanScore
 from fairsift.mitigation.scoring import HeldOutScores
-from fairsift.running.methods import CANNOT_REFIT, fit_on, model_to_ship, try_method
+from fairsift.mitigation.thresholds import ThresholdRule
+from fairsift.running.methods import CANNOT_REFIT, Fitted, fit_on, model_to_ship, try_method
 from fairsift.running.plan import Plan
 from fairsift.running.training import Training, outcomes_of
 
@@ -53,12 +57,11 @@ def search(plan: Plan, training: Training, bench: Bench) -> Comparison:
 
     # The ceiling reuses the plain model's folds, so it costs no training.
     models = tuple(plain.models) if plain else (training.model,)
-    held_out = HeldOutScores(MeanScore(models, (1 / len(models),) * len(models)), scores)
-    fitted = fit_on(judged, FairThresholds(held_out, aim.constraints, random_state=training.seed), plan)
+    fitted, accepted = _group_thresholds(
+        MeanScore(models, (1 / len(models),) * len(models)), scores, folds, plan, training, aim
+    )
     attempts.append(replace(fitted.attempt(training, bench), model=None))
-    thresholds = fitted.mitigator
-    cut_offs = thresholds.rule_.thresholds[thresholds.groups_.slots(plan.narrowed(judged).sensitive)]  # type: ignore[attr-defined]
-    ceiling = Attempt(thresholds.name, thresholds.title, True, trial_bench.judge(scores >= cut_offs))
+    ceiling = Attempt(FairThresholds.name, FairThresholds.title, True, trial_bench.judge(accepted))
 
     notes = [*candidates.notes, *([_FEWER_ROWS.format(len(train.y))] if training.prefit else [])]
     obstacle = None if candidates.recipes else candidates.trials[0].error
@@ -72,6 +75,20 @@ def _confirm(chosen: Attempt, recipe: Recipe, folds: Folds, training: Training, 
         model = folds.fit(recipe)
     effect = bench.judge(*model.decide_and_score(blinding(training.test.X)))
     return replace(chosen, effect=effect, model=model_to_ship(model, training.train, blinding))
+
+
+def _group_thresholds(
+    scorer: MeanScore, scores: Floats, folds: Folds, plan: Plan, training: Training, aim: Aim
+) -> tuple[Fitted, Bools]:
+    """Fitted to the judged rows' `scores`, with its decisions on them."""
+    train, judged = training.train, folds.judged
+    # The other rows stay, with no weight, so that it knows every group that a test row can be in.
+    all_scores, weights = np.zeros((2, len(train.y)))
+    all_scores[judged], weights[judged] = scores, folds.rows.weights_or_ones[judged]
+    thresholds = FairThresholds(HeldOutScores(scorer, all_scores), aim.constraints, random_state=training.seed)
+    fitted = fit_on(replace(train, weights=weights), thresholds, plan)
+    slots = thresholds.groups_.slots(plan.narrowed(train).sensitive)[judged]
+    return fitted, scores >= cast(ThresholdRule, thresholds.rule_).thresholds[slots]
 
 
 def _rows_to_balance(rows: Dataset) -> TrainingRows:
