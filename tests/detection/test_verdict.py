@@ -215,3 +215,9 @@ def test_counts_equal_a_row_for_each_person(counts, is_weighted):
         pd.testing.assert_frame_equal(rows, expanded.tables()[name], check_dtype=False)
     assert tallied.verdict == expanded.verdict
     assert tallied.scores.median == expanded.scores.median < 0
+
+
+def test_weights_that_look_like_counts_get_a_hint():
+    audit = fairsift.audit(None, [1, 0, 1, 0], sensitive_features=list("aabb"), sample_weight=[600, 400, 300, 700])
+    assert "weights_like_counts" in {finding.code for finding in audit.findings}
+    assert "weights_like_counts" not in {finding.code for finding in hiring(a=(1000, 600), b=(1000, 300)).findings}

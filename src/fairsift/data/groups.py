@@ -142,7 +142,7 @@ def encode_attribute(
         names.append(MISSING)  # last, where the code -1 points
     groups = tuple(sorted(set(names), key=_natural_order))
     position = {group: code for code, group in enumerate(groups)}
-    codes = np.array([position[group] for group in names], dtype=np.int16)[codes]
+    codes = np.array([position[group] for group in names], dtype=np.int16).take(codes)
     keys = [label_key(group) for group in groups]
     if not pd.api.types.is_list_like(unknown):
         unknown = [] if unknown is None else [unknown]

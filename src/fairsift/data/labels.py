@@ -72,9 +72,14 @@ def encode_labels(
             f"{argument} is {str(favorable)!r}, but the values of {names} are {listing(distinct.values())}. "
             f"Set it to the favourable one{' (in YAML, yes and no need quotes)' * isinstance(favorable, bool)}."
         )
-    encoded = [np.array([label_key(value) == wanted for value in values])[codes] for codes, values in factorized]
+    encoded = [_has_label(codes, values, wanted) for codes, values in factorized]
     other = next((value for key, value in distinct.items() if key != wanted), None)
     return encoded, Labels(distinct[wanted], other)
+
+
+def _has_label(codes: np.ndarray, values: list[Any], key: str) -> Bools:
+    matches = [label_key(value) == key for value in values]
+    return codes == matches.index(True) if sum(matches) == 1 else np.take(matches, codes)
 
 
 def _factorize_labels(values: Any, name: str) -> tuple[np.ndarray, list[Any]]:

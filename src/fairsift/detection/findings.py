@@ -40,6 +40,7 @@ def find_all(audit: Measured, gaps: Sequence[Gap]) -> list[Finding]:
         *(finding for attribute in audit.counts for finding in _undefined(audit, attribute)),
         *(finding for attribute in audit.counts for finding in _remarks(attribute)),
         *([] if audit.has_labels else [Finding("no_labels", _NO_LABELS)]),
+        *([Finding("weights_like_counts", _LIKE_COUNTS)] if _has_weights_like_counts(audit) else []),
     ]
 
 
@@ -135,4 +136,14 @@ def _remarks(attribute: GroupCounts) -> Iterator[Finding]:
         yield Finding("default_reference", text, name, reference)
 
 
+def _has_weights_like_counts(audit: Measured) -> bool:
+    """A table of counts has one row for each group and outcome, and whole numbers in it."""
+    finest = audit.counts[-1]
+    is_whole = not (finest.counts % 1).any()
+    return bool(audit.is_weighted and is_whole and finest.rows.max() == 1 and finest.counts.max() > 1)
+
+
+_LIKE_COUNTS = (
+    "The weights look like counts of people. If they are, give them as counts, which makes the intervals right."
+)
 _NO_LABELS = "There are no true outcomes, so only selection rates were compared."

@@ -1,6 +1,6 @@
 """`fairsift.run`: the whole job, from Python."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,7 +20,7 @@ from fairsift.errors import InputError
 from fairsift.explanation import ExplainSettings
 from fairsift.metrics import MetricChoice, resolve_metrics
 from fairsift.models import encodes_own_input
-from fairsift.running.mitigating import Plan
+from fairsift.running.plan import Plan
 from fairsift.running.report import RunReport
 from fairsift.running.settings import RunSettings
 from fairsift.running.stages import run_dataset
@@ -38,6 +38,7 @@ def run(
     reference: Any = None,
     unknown: Any = None,
     sample_weight: Any = None,
+    categorical: Sequence[str] = (),
     controls: Any = None,
     time: Any = None,
     every: str | None = None,
@@ -65,6 +66,7 @@ def run(
         reference: The group to compare with, or a list or dict of them. By default the largest.
         unknown: Further values that mean "group not known".
         sample_weight: Sampling weights, for training and for counting.
+        categorical: Columns of `X` that look as if they identify people, but are ordinary features.
         controls: A table of legitimate factors. Adds `audit.adjusted`.
         time: Each row's date, or the number or name of its window. Adds `audit.over_time`.
         every: For dates, the length of a window: "day" (the default), "week", "month", "quarter" or "year".
@@ -111,7 +113,7 @@ def run(
     groups = {"pos_label": pos_label, "reference": reference, "unknown": unknown, "sample_weight": sample_weight}
     dataset = _as_dataset(X, y, sensitive_features, **groups)
     dataset = replace(dataset, **Extras.of(controls, time, every, None, y, None, sensitive_features).for_dataset())
-    dataset = without_identifiers(dataset, model_needs_them=prefit or encodes_own_input(estimator))
+    dataset = without_identifiers(dataset, model_needs_them=prefit or encodes_own_input(estimator), keep=categorical)
     return run_dataset(dataset, estimator, settings, prefit=prefit)
 
 

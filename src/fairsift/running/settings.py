@@ -6,7 +6,7 @@ from fairsift.detection import AuditSettings, Gate
 from fairsift.errors import InputError
 from fairsift.explanation import ExplainSettings
 from fairsift.metrics import Metric, MetricChoice, resolve_metrics
-from fairsift.running.mitigating import Plan
+from fairsift.running.plan import Plan
 from fairsift.selection import METHODS, Method
 
 
