@@ -3,9 +3,7 @@
 import inspect
 from dataclasses import replace
 
-from fairsift.common.arrays import Bools
 from fairsift.common.progress import tracked, working
-from fairsift.data.dataset import Dataset
 from fairsift.data.values import as_table
 from fairsift.detection import Audit, AuditSettings
 from fairsift.errors import listing
@@ -16,7 +14,7 @@ from fairsift.fixing.drivers import sensitive_places
 from fairsift.fixing.effect import Bench
 from fairsift.metrics import IMPACT_RATIO
 from fairsift.mitigation import MITIGATORS
-from fairsift.running.methods import Fitted, fit_mitigator, try_method  # noqa: F401
+from fairsift.running.methods import try_method
 from fairsift.running.plan import ALL, SEARCH, Config, Plan
 from fairsift.running.searching import search
 from fairsift.running.training import Training
@@ -84,7 +82,3 @@ def _choose(methods: dict[str, Config], plan: Plan, training: Training, bench: B
     ]
     unsaved = tuple(replace(trial, model=None) for trial in trials)
     return Choice(inner_bench.plain, bench.aim, unsaved, takes_simplest=False, allow_sensitive=plan.allow_sensitive)
-
-
-def decide(fitted: Fitted, plan: Plan, rows: Dataset) -> Bools:
-    return fitted.decide(rows)
