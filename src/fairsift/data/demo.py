@@ -66,7 +66,7 @@ def load_demo() -> Dataset:
     table = demo_table()
     sensitive = {GroupRule("sex"): "male", GroupRule("ethnicity"): "group A"}
     left_out = {rule.column: "sensitive attribute" for rule in sensitive}
-    warning = "The demo data is synthetic, with a planted bias against women and a planted proxy."
+    warning = "The demo data is synthetic. Its past approvals mark women down, and one column gives sex away."
     return build_dataset(
         "demo",
         table,

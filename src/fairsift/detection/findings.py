@@ -143,7 +143,5 @@ def _has_weights_like_counts(audit: Measured) -> bool:
     return bool(audit.is_weighted and is_whole and finest.rows.max() == 1 and finest.counts.max() > 1)
 
 
-_LIKE_COUNTS = (
-    "The weights look like counts of people. If they are, give them as counts, which makes the intervals right."
-)
+_LIKE_COUNTS = "The weights look like counts of people. If they are, give them as counts."
 _NO_LABELS = "There are no true outcomes, so only selection rates were compared."

@@ -56,6 +56,12 @@ class Measured:
         """By name: the built-in metrics, the user's own, and the impact ratio."""
         return METRICS | {metric.name: metric for metric in (*self.audited, IMPACT_RATIO)}
 
+    @property
+    def limits_in_words(self) -> str:
+        if any(self.tolerances[metric.name] != metric.tolerance for metric in self.audited):
+            return "The limits on a gap are those that you set."
+        return "A gap is past the limit if it is over 10 points, or if one rate is under four-fifths of the other."
+
     def metric(self, name: str) -> Metric:
         if name not in self.known_metrics:
             raise InputError(f"There is no metric {name!r}. {suggestion(name, self.known_metrics)}")
