@@ -10,7 +10,7 @@ from common import show
 from refit_peers import BOUND, MODELS, ODDS, OPPORTUNITY, PARITY, PEERS, SPLITS, TWO_GROUPS, Rows, peer_decisions, split
 from sklearn.metrics import balanced_accuracy_score
 
-from fairsift.mitigation import FairRefit
+from fairsift import mitigation
 
 FEW_SPLITS = range(3)
 FURTHER = [
@@ -30,14 +30,14 @@ def gap(decided: np.ndarray, test: Rows, metric: str) -> float:
     return np.abs(rates - rates[:, [np.bincount(test.groups).argmax()]]).max()
 
 
-def refit_decisions(task: str, model: str, metric: str, seed: int, bound: float) -> tuple[np.ndarray, float]:
+def our_decisions(method: str, task: str, model: str, metric: str, seed: int, bound: float) -> tuple[np.ndarray, float]:
     train, test = split(task, seed)
-    fair = FairRefit(MODELS[model](), {metric: (-bound, bound)}, random_state=seed, n_jobs=1)
+    fair = getattr(mitigation, method)(MODELS[model](), {metric: (-bound, bound)}, random_state=seed, n_jobs=1)
     with warnings.catch_warnings(action="ignore"):
         started = time.process_time()
         fair.fit(train.X, train.y, sensitive_features=train.groups)
     seconds = time.process_time() - started
-    return fair.predict(test.X) == 1, seconds
+    return fair.predict(test.X, sensitive_features=test.groups) == 1, seconds
 
 
 def measure(
@@ -47,7 +47,9 @@ def measure(
     rows = []
     for seed in seeds:
         arguments, test = (task, model, metric, seed), split(task, seed)[1]
-        decided, seconds = peer_decisions(method, *arguments) if method in PEERS else refit_decisions(*arguments, bound)
+        decided, seconds = (
+            peer_decisions(method, *arguments) if method in PEERS else our_decisions(method, *arguments, bound)
+        )
         if decided is not None:
             accuracies = (decided == test.y).mean(), balanced_accuracy_score(test.y, decided)
             rows.append([*accuracies, gap(decided, test, metric), seconds])
@@ -79,11 +81,16 @@ def parity(model: str) -> None:
     show(f"Accuracy / balanced accuracy / parity gap with {model}, over {len(SPLITS)} splits", header, rows)
 
 
+def adult_frontier() -> None:
+    cases = [("FairRefit", 0.01), ("FairRefit", 0.03), ("FairThresholds", BOUND)]
+    rows = ([*case, cell(measure(case[0], "adult", "xgboost", PARITY, SPLITS, case[1]), len(SPLITS))] for case in cases)
+    show("Adult by sex with XGBoost. FairThresholds needs the group", ["Method", "Bound", "Result"], rows)
+
+
 def main() -> None:
     for model in MODELS:
         parity(model)
-    tight = measure("FairRefit", "adult", "xgboost", PARITY, SPLITS, bound=0.01)
-    show("Adult by sex with XGBoost, under a bound of 0.01", ["FairRefit"], [[cell(tight, len(SPLITS))]])
+    adult_frontier()
     rows = (
         [task, metric, *(cell(measure(m, task, "xgboost", metric, FEW_SPLITS), len(FEW_SPLITS)) for m in METHODS)]
         for task, metric in FURTHER

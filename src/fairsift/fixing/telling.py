@@ -77,7 +77,7 @@ def _side_effects(effect: Effect) -> Iterator[str]:
 
     reversed_ = subjects(effect.metrics_that_it("reverses"))
     broken = [subject for subject in subjects(effect.metrics_that_it("breaks")) if subject not in reversed_]
-    harms = [f"reverses the gap in {and_list(reversed_)}"] if reversed_ else []
+    harms = [f"tilts {and_list(reversed_)} the other way"] if reversed_ else []
     harms += [f"takes {and_list(broken)} past the limit for some group"] if broken else []
     if harms:
         yield f"In exchange it {', and '.join(harms)}."
