@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
+from sklearn.utils import TransformerTags
 from threadpoolctl import threadpool_limits
 
 from fairsift.common.arrays import Bools, Floats
@@ -88,6 +89,11 @@ class LearnedFairRepresentation(Mitigator):
 
     def predict_proba(self, X: Any) -> Floats:
         return self._class_probabilities(self.favorable_score(X))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags = TransformerTags()
+        return tags
 
     def _check_settings(self) -> None:
         self._require_number("n_prototypes", 2, 1_000, int)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sklearn.base import is_regressor
+from sklearn.base import is_classifier, is_regressor
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
@@ -27,10 +27,12 @@ _PER_COLUMN_SETTINGS = (
 
 
 def check_classifier(estimator: Any) -> None:
-    has_methods = all(hasattr(estimator, method) for method in ("fit", "predict", "get_params"))
+    # A stack has no predict until it is fitted.
+    has_methods = not isinstance(estimator, type) and all(hasattr(estimator, method) for method in ("fit", "get_params")) and (
+        hasattr(estimator, "predict") or (hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator))
+    )
     if (
         not has_methods
-        or isinstance(estimator, type)
         or (hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator))
     ):
         raise InputError(

@@ -9,6 +9,7 @@ from sklearn import config_context
 from sklearn.base import is_classifier
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import UnsetMetadataPassedError
+from sklearn.metrics import get_scorer
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
@@ -75,4 +76,6 @@ def _fit_with_routing(estimator: Any, X: Any, y: np.ndarray, weights: Floats) ->
         for part in parts_of(estimator):
             if has_fit_parameter(part, "sample_weight") and hasattr(part, "set_fit_request"):
                 part.set_fit_request(sample_weight=is_classifier(part))
+            if isinstance(scoring := getattr(part, "scoring", None), str):
+                part.scoring = get_scorer(scoring).set_score_request(sample_weight=True)
         return estimator.fit(X, y, sample_weight=weights)
