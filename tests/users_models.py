@@ -42,7 +42,7 @@ class OnlyPredicts(ClassifierMixin, BaseEstimator):
         return self.inner_.predict(X)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Case:
     estimator: Any
     X: Any

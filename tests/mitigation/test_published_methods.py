@@ -5,6 +5,7 @@ from scipy.optimize import approx_fprime
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, log_loss
 from support import GivenScores, applicants
@@ -186,3 +187,36 @@ def test_equalized_odds_narrows_both_error_gaps(kind):
 
     fair = kind(constraint="equalized_odds").fit(X, Y, sensitive_features=IS_A)
     assert gaps(fair.predict(X)) < 0.5 * gaps(LogisticRegression().fit(X, Y).predict(X))
+
+
+@pytest.mark.parametrize("weight", [None, "uneven"])
+def test_a_forest_that_misses_the_bound_on_new_rows_is_not_called_feasible(weight):
+    rng = np.random.default_rng(0)
+    train, new = applicants(600), applicants(4000, seed=1)
+    for table in (train, new):  # the noise lets a forest learn any relabelling by heart
+        table["club"] += rng.normal(0, 0.8, len(table))
+        table["merit"] += (table["group"] == "a") * 1.0
+        table["hired"] = table["merit"] + rng.normal(0, 0.3, len(table)) > 0.5
+    columns, weights = ["merit", "club"], rng.exponential(size=600) ** 2 if weight else None
+    model = mitigation.ExponentiatedGradient(RandomForestClassifier(10), max_fits=20)
+    with pytest.warns(mitigation.MitigationWarning, match="on rows that it did not see"):
+        model.fit(train[columns], train["hired"], sensitive_features=train["group"], sample_weight=weights)
+    assert np.ptp(pd.Series(model.selection_probability(new[columns])).groupby(new["group"]).mean()) > 0.1
+    assert not model.feasible_
+
+
+def test_the_lottery_trains_no_more_models_than_allowed_and_keeps_its_best():
+    table, fits = applicants(900, tuple("abcdef")), []
+
+    class Counted(LogisticRegression):
+        def fit(self, X, y, sample_weight=None):
+            fits.append(len(y))
+            return super().fit(X, y, sample_weight)
+
+    X, y = table[["merit", "club"]], table["hired"]
+    model = mitigation.ExponentiatedGradient(Counted(), max_fits=12).fit(X, y, sensitive_features=table["group"])
+    assert fits.count(900) == model.n_fits_ == 12
+    assert "max_fits=12" in model.notes_[0]
+    chances = pd.Series(model.selection_probability(X))
+    assert (chances.groupby(table["group"]).mean() - chances.mean()).abs().max() < 0.03
+    assert (model.predict(X) == y).mean() > 0.6

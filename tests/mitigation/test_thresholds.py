@@ -169,3 +169,12 @@ def test_a_prefit_model_keeps_its_own_labels_and_survives_cloning():
 def test_bad_settings(settings, message):
     with pytest.raises(InputError, match=message):
         fitted(**settings)
+
+
+def test_of_equally_good_thresholds_those_nearest_the_common_one_are_taken():
+    """In `b`, cuts at 0.15, 0.42 and 0.85 each make two errors. `a` puts the common threshold near a half."""
+    scores = np.array([0.1, 0.2, 0.48, 0.52, 0.8, 0.9] * 3 + [0.1, 0.2, 0.4, 0.44, 0.8, 0.9])
+    y = np.array(["no", "no", "no", "yes", "yes", "yes"] * 3 + ["no", "yes", "no", "yes", "no", "yes"])
+    model = FairThresholds(GivenScores(), {"statistical_parity_difference": (-1, 1)}, prefit=True, min_group_size=1)
+    model.fit(scores[:, None], y, sensitive_features=["a"] * 18 + ["b"] * 6)
+    assert model.thresholds_ == pytest.approx({"a": 0.5, "b": 0.42})

@@ -1,13 +1,13 @@
 """Every stage works with every kind of model and input. The oracle is the user's own fit."""
 
 import inspect
-from functools import cache
 
 import numpy as np
 import pytest
 from users_models import CASES, TABLE, own_split
 
 import fairsift
+from fairsift.metrics import FP, TP
 from fairsift.mitigation import MITIGATORS, FairThresholds, Reweighing
 
 BARE = {"method": None, "mitigation": None, "explain": None, "scan": False, "n_jobs": 1}
@@ -75,11 +75,13 @@ def test_the_whole_job_gives_a_fix_in_the_users_labels(case, prefit):
 
 def test_select_measures_the_users_own_model(case, favorable):
     arguments = {"sensitive_features": case.groups, "pos_label": favorable, "reference": "a", "n_jobs": 1}
-    counts = fairsift.select(case.estimator, case.X, case.y, method="counts", **arguments).sampled_counts
+    counts = fairsift.select(case.estimator, case.X, case.y, method="counts", **arguments).observations.models[0].counts
     train, test = own_split(case.y == favorable)
     favored = case.fitted(train).predict(case.rows(test)) == favorable
-    accepted = counts.set_index("group").eval("tp + fp")[["a", "b"]]
-    assert accepted.tolist() == [favored[IN_A[test]].sum(), favored[~IN_A[test]].sum()]
+    expected = [favored[IN_A[test]].sum(), favored[~IN_A[test]].sum()]
+    # `select` scales plain numbers, which moves a regularised model a little.
+    is_scaled = case in (CASES["predict_only"], CASES["imblearn"], CASES["polars"])
+    assert counts[..., [TP, FP]].sum(axis=(0, 2)).tolist() == pytest.approx(expected, abs=2 * is_scaled)
 
 
 def test_select_samples_models(case):

@@ -31,12 +31,17 @@ ONE_SIDED = {
     "scale_pos_weight": (XGBClassifier(scale_pos_weight=5, **TREES), NUMBERS, FLAGGED, 0),
     "monotone": (XGBClassifier(monotone_constraints=(-1, -1), **TREES), NUMBERS, FLAGGED, 0),
     "monotone_by_name": (
-        XGBClassifier(monotone_constraints={"merit": -1}, enable_categorical=True, **TREES), CATEGORIES, FLAGGED, 0
+        XGBClassifier(monotone_constraints={"merit": -1}, enable_categorical=True, **TREES),
+        CATEGORIES,
+        FLAGGED,
+        0,
     ),
     "threshold": (FixedThresholdClassifier(LogisticRegression(), threshold=0.2), NUMBERS, FLAGGED, 0),
     "categorical_features": (
         HistGradientBoostingClassifier(max_iter=5, categorical_features=["town"], monotonic_cst={"merit": 1}),
-        MIXED, HIRED, "no",
+        MIXED,
+        HIRED,
+        "no",
     ),
     "gaps": (XGBClassifier(**TREES), NUMBERS.mask(NUMBERS > 1), FLAGGED, 0),
 }
@@ -56,8 +61,18 @@ def test_a_setting_stays_on_its_class_and_column(name):
 @pytest.mark.parametrize(
     ("words", "estimator", "y", "favorable"),
     [
-        (["model=logit", "model.solver=lbfgs", "+model.class_weight={0:1,1:5}"], LogisticRegression(class_weight={0: 1, 1: 5}), FLAGGED, 0),
-        (["model=logit", "model.solver=lbfgs", "+model.class_weight={no:1,yes:5}"], ONE_SIDED["text_keys"][0], HIRED, "no"),
+        (
+            ["model=logit", "model.solver=lbfgs", "+model.class_weight={0:1,1:5}"],
+            LogisticRegression(class_weight={0: 1, 1: 5}),
+            FLAGGED,
+            0,
+        ),
+        (
+            ["model=logit", "model.solver=lbfgs", "+model.class_weight={no:1,yes:5}"],
+            ONE_SIDED["text_keys"][0],
+            HIRED,
+            "no",
+        ),
         (["+model.scale_pos_weight=5"], ONE_SIDED["scale_pos_weight"][0], FLAGGED, 0),
         (["+model.monotone_constraints='(-1,-1)'"], ONE_SIDED["monotone"][0], FLAGGED, 0),
         (["+model.monotone_constraints={merit:-1,club:-1}"], ONE_SIDED["monotone"][0], FLAGGED, 0),
@@ -67,7 +82,9 @@ def test_a_setting_stays_on_its_class_and_column(name):
                 "+model.threshold=0.2",
                 "+model.estimator={_target_:sklearn.linear_model.LogisticRegression}",
             ],
-            ONE_SIDED["threshold"][0], FLAGGED, 0,
+            ONE_SIDED["threshold"][0],
+            FLAGGED,
+            0,
         ),
     ],
     ids=["class_weight", "text_keys", "scale_pos_weight", "monotone", "monotone_by_name", "threshold"],
@@ -78,7 +95,12 @@ def test_the_command_keeps_a_setting_on_its_class(cli, words, estimator, y, favo
         words = [*words, *(f"++model.{key}={value}" for key, value in TREES.items())]
     else:
         estimator = make_pipeline(StandardScaler(), estimator)  # the command scales a file's numbers
-    data = ["dataset.path=t.csv", f"dataset.target={y.name}", f"dataset.favorable={favorable}", "dataset.sensitive=group"]
+    data = [
+        "dataset.path=t.csv",
+        f"dataset.target={y.name}",
+        f"dataset.favorable={favorable}",
+        "dataset.sensitive=group",
+    ]
     stages = ["method=none", "mitigation=none", "explain=none", "audit.scan=false", "tracking.enabled=false"]
     ended = cli("run", *data, *stages, "output_dir=out", *words)
     assert ended.status == 0, ended.err
@@ -132,7 +154,9 @@ def test_weights_reach_the_classifier_inside(name, routing):
     order = np.random.default_rng(0).permutation(len(y))
     model = Reweighing(WRAPPERS[name](scaled_logit()), strength=0)
     with config_context(enable_metadata_routing=routing):
-        model.fit(X.iloc[order], y[order], sensitive_features=groups[order], sample_weight=np.where(order < 400, 1, 1e-4))
+        model.fit(
+            X.iloc[order], y[order], sensitive_features=groups[order], sample_weight=np.where(order < 400, 1, 1e-4)
+        )
         assert (model.predict(NUMBERS) == (NUMBERS["merit"] > 0)).mean() > 0.9
 
 

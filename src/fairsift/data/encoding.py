@@ -109,8 +109,8 @@ def _as_numbers(column: pd.Series, kind: str) -> Floats:
 
 
 def _keyed(column: pd.Series) -> tuple[Ints, list[str]]:
-    codes, found = factorize(column)
-    return codes, [*map(label_key, found), _MISSING_KEY]  # the code -1 points at the last key
+    codes, distinct = factorize(column)
+    return codes, [*map(label_key, distinct), _MISSING_KEY]  # the code -1 points at the last key
 
 
 def _common_categories(column: pd.Series) -> list[str]:

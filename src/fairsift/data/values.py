@@ -35,15 +35,15 @@ def factorize(values: Any, frequencies: Ints | None = None) -> tuple[Ints, list[
     `frequencies` says how many rows each entry stands for, when the rows are already tallied.
     """
     codes, uniques = pd.factorize(values)
-    found = uniques.tolist()
-    keys = [value_key(value) for value in found]
+    distinct = uniques.tolist()
+    keys = [value_key(value) for value in distinct]
     if all(keys) and len(set(keys)) == len(keys):
-        return codes, found
-    sizes = np.bincount(codes + 1, frequencies, minlength=len(found) + 1)[1:]
+        return codes, distinct
+    sizes = np.bincount(codes + 1, frequencies, minlength=len(distinct) + 1)[1:]
     commonest: dict[str, Any] = {}
-    for index in sorted(range(len(found)), key=lambda i: (-sizes[i], str(found[i]))):
+    for index in sorted(range(len(distinct)), key=lambda i: (-sizes[i], str(distinct[i]))):
         if keys[index]:
-            commonest.setdefault(keys[index], found[index])
+            commonest.setdefault(keys[index], distinct[index])
     merged = {key: code for code, key in enumerate(commonest)}
     return np.array([*(merged.get(key, -1) for key in keys), -1])[codes], list(commonest.values())
 
@@ -69,10 +69,10 @@ def as_column(values: Any, argument: str) -> Any:
 def check_aligned(**arguments: Any) -> None:
     """Refuse arguments whose rows cannot safely be paired by position. None is passed over."""
     given = {name: value for name, value in arguments.items() if value is not None}
-    lengths = {name: np.shape(value)[0] if hasattr(value, "shape") else len(value) for name, value in given.items()}
+    lengths = {name: _n_rows(value) for name, value in given.items()}
     if len(set(lengths.values())) > 1:
-        found = ", ".join(f"{name} has {length:,}" for name, length in lengths.items())
-        raise InputError(f"The numbers of rows differ: {found}. Give one entry for each row in all of them.")
+        counted = ", ".join(f"{name} has {length:,}" for name, length in lengths.items())
+        raise InputError(f"The numbers of rows differ: {counted}. Give one entry for each row in all of them.")
     if 0 in lengths.values():
         raise InputError(f"There are no rows in {', '.join(lengths)}. Give at least one.")
     indexed = [(name, value.index) for name, value in given.items() if isinstance(value, pd.Series | pd.DataFrame)]
@@ -82,6 +82,12 @@ def check_aligned(**arguments: Any) -> None:
                 f"{indexed[0][0]} and {name} have different indexes, so pairing their rows by position could "
                 "mix people up. Align them with .loc or .reindex, or pass .to_numpy() if the order is right."
             )
+
+
+def _n_rows(value: Any) -> int:
+    if hasattr(value, "shape"):
+        return int(value.shape[0])
+    return len(value if hasattr(value, "__len__") else np.atleast_1d(np.asarray(value)))
 
 
 def as_table(X: Any) -> pd.DataFrame:

@@ -66,13 +66,17 @@ def explain(
 
     Args:
         model: A fitted classifier or Pipeline that takes `X` as it is.
+        X: The rows to explain: a data frame, an array or a sparse matrix.
+        sensitive_features: Each row's group. A DataFrame or dict gives several attributes.
+        pos_label: The favourable label. Required unless the labels are 0/1 or true/false.
+        reference: The group to compare with, or a list or dict of them. By default the largest.
+        sample_weight: Sampling weights.
         method: "shap", "lime" or "all".
         rows: Positions in `X` to explain one by one, or "typical" for each group's median scorer.
             The result then holds those people's values. By default it holds no one's.
         max_rows: The row budget. By default 1,000 where SHAP is exact (XGBoost, forests, logistic
             regression), 150 for other models, and 40 for LIME.
-
-    The other arguments are those of `fairsift.audit`.
+        random_state: The seed.
 
     Returns:
         An `Explanation`.
@@ -171,8 +175,8 @@ def _within_budget(attributes: Sequence[Attribute], weights: Floats, budget: int
     by_group = usable[np.argsort(codes[usable], kind="stable")]
     # Rows queue by their place in their group over the root of its size, so every group's first row leads.
     place = np.arange(len(by_group)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    own_size = sizes[codes[by_group]]
-    rows = by_group[np.lexsort((-own_size, place / np.sqrt(own_size)))[:budget]]
+    group_size = sizes[codes[by_group]]
+    rows = by_group[np.lexsort((-group_size, place / np.sqrt(group_size)))[:budget]]
     return rows, np.bincount(codes[rows])[codes[rows]] / sizes[codes[rows]]
 
 

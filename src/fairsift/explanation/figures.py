@@ -24,8 +24,8 @@ def draw_parts(parts: Sequence[Part]) -> Figures:
             yield "shap_violin", _violins(part)
         if part.gaps is not None:
             yield from _gaps(part.gaps)
-        for number, (title, own) in enumerate(part.local.groupby("row", sort=False), start=1):
-            yield f"{part.method}_row_{number}", _single_row(f"{name}: {title}", own, part)
+        for number, (title, table) in enumerate(part.local.groupby("row", sort=False), start=1):
+            yield f"{part.method}_row_{number}", _single_row(f"{name}: {title}", table, part)
 
 
 def _violins(part: Part) -> "Figure":
@@ -42,16 +42,16 @@ def _violins(part: Part) -> "Figure":
 
 def _gaps(gaps: pd.DataFrame) -> Figures:
     widest = sorted(gaps.groupby(["attribute", "group", "reference", "gap"]), key=lambda entry: -abs(entry[0][3]))
-    for number, ((attribute, group, reference, gap), own) in enumerate(widest[:_MOST_GAPS], start=1):
-        names, values = _with_rest(own["feature"], own["contribution"])
+    for number, ((attribute, group, reference, gap), table) in enumerate(widest[:_MOST_GAPS], start=1):
+        names, values = _with_rest(table["feature"], table["contribution"])
         title = f"The gap of {gap:+.3f} by {attribute}: {group} against {reference}"
         yield f"gap_{number}", bars(title, names, values, "each feature's part of the gap in mean score")
 
 
-def _single_row(title: str, own: pd.DataFrame, part: Part) -> "Figure":
-    pairs = [f"{row.feature} = {label(row.value, 20, lines=1)}" for row in own.itertuples()]
-    names, values = _with_rest(pairs, own["effect"])
-    title = f"{title} (score {own['score'].iloc[0]:.2f})"
+def _single_row(title: str, table: pd.DataFrame, part: Part) -> "Figure":
+    pairs = [f"{row.feature} = {label(row.value, 20, lines=1)}" for row in table.itertuples()]
+    names, values = _with_rest(pairs, table["effect"])
+    title = f"{title} (score {table['score'].iloc[0]:.2f})"
     if part.base is None:
         return bars(title, names[:_MOST_BARS], values[:_MOST_BARS], "effect on the score; to the right is favourable")
     # A waterfall: from the base at the bottom, each bar starts where the one below it ends.

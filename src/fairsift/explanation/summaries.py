@@ -43,8 +43,8 @@ class Part:
 def importance(values: Floats, sample: Sample) -> pd.DataFrame:
     """`direction` is the rank correlation of a number with its effect: above 0, more is favourable."""
     directions = []
-    for own, (_, column) in zip(values.T, sample.rows.items(), strict=True):
-        ranks = pd.DataFrame({"value": column.to_numpy(), "effect": own}).dropna()
+    for effect, (_, column) in zip(values.T, sample.rows.items(), strict=True):
+        ranks = pd.DataFrame({"value": column.to_numpy(), "effect": effect}).dropna()
         is_ordered = column_kind(column) != "category"
         directions.append(ranks.rank().corr().iat[0, 1] if is_ordered else np.nan)
     table = pd.DataFrame(
@@ -60,11 +60,11 @@ def importance(values: Floats, sample: Sample) -> pd.DataFrame:
 def effects(values: Floats, sample: Sample) -> pd.DataFrame:
     """The mean effect of each common value of the columns that have few."""
     records = []
-    for own, (name, column) in zip(values.T, sample.rows.items(), strict=True):
+    for effect, (name, column) in zip(values.T, sample.rows.items(), strict=True):
         if column.nunique() <= _MOST_LISTED:
-            found = encode_attribute(str(name), column)
-            means = divide(np.bincount(found.codes, own * sample.weights), np.bincount(found.codes, sample.weights))
-            rows = zip(found.groups, np.bincount(found.codes), means, strict=True)
+            coded = encode_attribute(str(name), column)
+            means = divide(np.bincount(coded.codes, effect * sample.weights), np.bincount(coded.codes, sample.weights))
+            rows = zip(coded.groups, np.bincount(coded.codes), means, strict=True)
             records += [(str(name), *row) for row in rows if row[1] >= _FEWEST_ROWS]
     return pd.DataFrame(records, columns=["feature", "value", "n", "mean_effect"])
 
@@ -74,10 +74,10 @@ def spread(values: Floats, sample: Sample) -> pd.DataFrame:
     records = []
     sizes = np.average(np.abs(values), axis=0, weights=sample.weights)
     for at in np.argsort(-sizes, kind="stable")[:_SPREAD_FEATURES]:
-        own = values[:, at]
-        bandwidth = max(own.std() * len(own) ** -0.2, 0.01 * np.ptp(values), 1e-9)
-        points = np.linspace(own.min() - bandwidth, own.max() + bandwidth, _SPREAD_POINTS)
-        heights = np.exp(-0.5 * ((points[:, None] - own) / bandwidth) ** 2) @ sample.weights
+        effect = values[:, at]
+        bandwidth = max(effect.std() * len(effect) ** -0.2, 0.01 * np.ptp(values), 1e-9)
+        points = np.linspace(effect.min() - bandwidth, effect.max() + bandwidth, _SPREAD_POINTS)
+        heights = np.exp(-0.5 * ((points[:, None] - effect) / bandwidth) ** 2) @ sample.weights
         records += [(str(sample.rows.columns[at]), *pair) for pair in zip(points, heights / heights.max(), strict=True)]
     return pd.DataFrame(records, columns=["feature", "effect", "density"])
 
@@ -90,9 +90,9 @@ def gap_shares(values: Floats, sample: Sample) -> pd.DataFrame:
     records = []
     for attribute in sample.attributes:
         means = {
-            code: np.average(values[own], axis=0, weights=sample.weights[own])
+            code: np.average(values[members], axis=0, weights=sample.weights[members])
             for code in range(len(attribute.groups))
-            if (own := attribute.codes == code).sum() >= _FEWEST_ROWS
+            if (members := attribute.codes == code).sum() >= _FEWEST_ROWS
         }
         for code in (code for code in attribute.others if code not in attribute.unknown):
             if code in means and attribute.reference in means:
@@ -106,9 +106,9 @@ def gap_shares(values: Floats, sample: Sample) -> pd.DataFrame:
 
 def local(values: Floats, rows: pd.DataFrame, scores: Floats) -> pd.DataFrame:
     records = [
-        (title, score, str(rows.columns[at]), _shown(rows.iat[position, at]), own[at])
-        for position, (title, score, own) in enumerate(zip(rows.index, scores, values, strict=True))
-        for at in np.argsort(-np.abs(own), kind="stable")
+        (title, score, str(rows.columns[at]), _shown(rows.iat[position, at]), effect[at])
+        for position, (title, score, effect) in enumerate(zip(rows.index, scores, values, strict=True))
+        for at in np.argsort(-np.abs(effect), kind="stable")
     ]
     return pd.DataFrame(records, columns=["row", "score", "feature", "value", "effect"])
 

@@ -42,14 +42,14 @@ def lime_weights(model: Model, X: Any, rows: Ints, background: Ints, seed: int) 
             feature_selection="none",
             random_state=int(rng.integers(2**31)),
         )
-        found = explainer.explain_instance(codes[position].astype(float), probabilities, num_samples=_SAMPLES)
-        for feature, weight in found.as_map()[1]:
+        surrogate = explainer.explain_instance(codes[position].astype(float), probabilities, num_samples=_SAMPLES)
+        for feature, weight in surrogate.as_map()[1]:
             weights[position, feature] = weight
     return weights
 
 
-def _donors(codes: Ints, asked: Ints, own: int, rng: np.random.Generator) -> Ints:
+def _donors(codes: Ints, asked: Ints, explained: int, rng: np.random.Generator) -> Ints:
     """For each code asked for, a row that has it: the explained row itself if it does."""
     sizes = np.bincount(codes)
     drawn = (np.cumsum(sizes) - sizes)[asked] + rng.integers(sizes[asked])
-    return np.where(asked == codes[own], own, np.argsort(codes, kind="stable")[drawn])
+    return np.where(asked == codes[explained], explained, np.argsort(codes, kind="stable")[drawn])

@@ -38,6 +38,23 @@ class AdversarialDebiasing(Mitigator):
         n_steps: Batches to train on, however many rows there are.
         learning_rate: Adam's, at the start. It falls to 0.
         weight_decay: Keeps the network from learning a small data set by heart.
+        min_group_size: Groups with fewer training rows are pooled.
+        pos_label: The favourable label. Needed if the result depends on it, unless the labels are 0/1 or true/false.
+        reference: The group that others are compared with. By default the largest.
+        random_state: The seed.
+
+    Attributes:
+        feasible_: Whether it did what was asked. `notes_` says what else to know.
+
+    Example:
+        >>> from fairsift.data.demo import demo_table
+        >>> from fairsift.mitigation import AdversarialDebiasing
+        >>> df = demo_table(2000)
+        >>> X, y, sex = df[["income", "credit_score", "shopping_profile"]], df["decision"], df["sex"]
+        >>> fair = AdversarialDebiasing().fit(X, y, sensitive_features=sex)
+        >>> approved = fair.predict(X) == "approved"
+        >>> bool(abs(approved[sex == "female"].mean() - approved[sex == "male"].mean()) < 0.05)
+        True
     """
 
     name = "adversarial"
@@ -89,22 +106,26 @@ class AdversarialDebiasing(Mitigator):
         network = Classifier.drawn(X.shape[1], self.n_hidden, rng)
         shares = np.bincount(slots, rows.weights_or_ones) / rows.weights_or_ones.sum()
         adversary = Adversary(shares, sees_label=self.constraint == "equalized_odds")
-        own_optimiser, its_optimiser = Adam(network.parameters), Adam(adversary.parameters)
+        network_optimiser, adversary_optimiser = Adam(network.parameters), Adam(adversary.parameters)
         cumulative = np.cumsum(rows.weights_or_ones)  # batches are drawn by weight
         with threadpool_limits(1):  # threads cost more than they save on batches this small
             for step in range(self.n_steps):
                 batch = np.searchsorted(cumulative, rng.random(_BATCH_ROWS) * cumulative[-1], side="right")
                 inputs, labels = X[batch], y[batch]
                 logits, hidden = network.forward(inputs)
-                _, its_gradient, by_logit = adversary.loss(logits, labels, slots[batch])
-                own = network.gradient(inputs, hidden, (expit(logits) - labels) / len(batch))
-                own += self.weight_decay * network.parameters
+                _, adversary_gradient, by_logit = adversary.loss(logits, labels, slots[batch])
+                for_label = network.gradient(inputs, hidden, (expit(logits) - labels) / len(batch))
+                for_label += self.weight_decay * network.parameters
                 rate = self.learning_rate * (1 - step / self.n_steps)
-                own_optimiser.step(debiased(own, network.gradient(inputs, hidden, by_logit), self.alpha), rate)
-                its_optimiser.step(its_gradient + _DAMPING * adversary.slopes(), _ADVERSARY_HEAD_START * rate)
+                network_optimiser.step(
+                    debiased(for_label, network.gradient(inputs, hidden, by_logit), self.alpha), rate
+                )
+                adversary_optimiser.step(
+                    adversary_gradient + _DAMPING * adversary.slopes(), _ADVERSARY_HEAD_START * rate
+                )
         self.rule_ = NetworkRule(encoder, network)
 
 
-def debiased(own: Floats, adversarial: Floats, alpha: float) -> Floats:
+def debiased(for_label: Floats, adversarial: Floats, alpha: float) -> Floats:
     """The classifier's gradient, less its projection on the adversary's, less alpha times the adversary's."""
-    return own - (own @ adversarial / (adversarial @ adversarial + 1e-30) + alpha) * adversarial
+    return for_label - (for_label @ adversarial / (adversarial @ adversarial + 1e-30) + alpha) * adversarial

@@ -68,13 +68,7 @@ class TrainingRows:
 class Mitigator(ClassifierMixin, BaseEstimator, ABC):
     """Subclasses hold only the algorithm, on boolean labels and numbered groups.
 
-    Every mitigator takes these parameters:
-        pos_label: The favourable label. Needed for labels other than 0/1 or true/false whenever the
-            result depends on which is which.
-        reference: The group that others are compared with. By default the largest.
-        min_group_size: Smaller groups are pooled. Several attributes are crossed first.
-        random_state: The seed.
-
+    Each takes `pos_label`, `reference`, `min_group_size` and `random_state`.
     After fitting, `feasible_` says whether it did what was asked, and `notes_` says what else to know.
     """
 
@@ -100,9 +94,24 @@ class Mitigator(ClassifierMixin, BaseEstimator, ABC):
         return [PARITY]
 
     def fit(self, X: Any, y: Any, *, sensitive_features: Any = None, sample_weight: Any = None) -> Self:
+        """Learn to decide.
+
+        Args:
+            X: The features: a data frame, an array or a sparse matrix.
+            y: The true outcomes.
+            sensitive_features: Each row's group. Several attributes are crossed.
+            sample_weight: Sampling weights.
+
+        Returns:
+            The mitigator itself.
+        """
         self._check_settings()
         self._require_number("min_group_size", 1)
+        if y is None:
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         X, y = as_input(X), as_column(y, "y")
+        if not X.shape[1]:
+            raise InputError(f"X has 0 feature(s) (shape={X.shape}) while a minimum of 1 is required. Give a column.")
         sensitive = sensitive_columns(sensitive_features, X=X, y=y, sample_weight=sample_weight)
         favored = self._encode_labels(y)
         attributes, weights = encode_attributes(sensitive, self.reference), as_weights(sample_weight)
@@ -126,7 +135,15 @@ class Mitigator(ClassifierMixin, BaseEstimator, ABC):
         return self
 
     def predict(self, X: Any, *, sensitive_features: Any = None) -> np.ndarray:
-        """The decisions, in the labels of `y`. A row's decision depends on that row alone."""
+        """Decide each row. A row's decision depends on that row alone.
+
+        Args:
+            X: Rows like those given to `fit`. A data frame's columns are matched by name.
+            sensitive_features: Each row's group, if `needs_sensitive_features`.
+
+        Returns:
+            The decisions, in the labels of `y`.
+        """
         rows = self._new_rows(X, sensitive_features)
         favored = self.rule_.decide(*rows)
         return self.classes_[(favored == self.favors_second_class_).astype(np.intp)]
@@ -184,11 +201,11 @@ class Mitigator(ClassifierMixin, BaseEstimator, ABC):
             raise InputError(f"{name} is {value!r}. {suggestion(value, choices)}")
 
     def _encode_labels(self, y: Any) -> Bools:
-        found = sorted(factorize(y)[1])
-        favorable = found[-1] if self.pos_label is None and self._is_symmetric() and found else self.pos_label
+        outcomes = sorted(factorize(y)[1])
+        favorable = outcomes[-1] if self.pos_label is None and self._is_symmetric() and outcomes else self.pos_label
         (favored,), labels = encode_labels({"y": y}, favorable)
         if favored.all() or not favored.any():
-            raise InputError(f"y holds only {found[0]!r}. A model needs both outcomes.")
+            raise InputError(f"y holds only one class, {outcomes[0]!r}. A model needs both outcomes.")
         self.classes_ = np.array(sorted([labels.favorable, labels.unfavorable]), dtype=np.asarray(y[:1]).dtype)
         self.favors_second_class_ = label_key(self.classes_[1]) == label_key(labels.favorable)
         return favored
@@ -222,5 +239,5 @@ class Mitigator(ClassifierMixin, BaseEstimator, ABC):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
-        tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
+        tags.input_tags.sparse = tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
         return tags

@@ -39,12 +39,30 @@ class CalibratedEqualizedOdds(PostProcessor):
     That keeps calibrated scores calibrated. It equalises by levelling down, and no group gains.
 
     Args:
+        estimator: A classifier or Pipeline. `cv` copies are fitted, and their mean score decides.
         cost: The generalised false negative rate ("fnr"), false positive rate ("fpr"), or both, each
             weighted by the share of rows that it applies to ("weighted").
+        prefit: The estimator is already fitted, and the rows given to `fit` are ones that it never saw.
+        cv: The number of folds.
+        min_group_size: Groups with fewer training rows are pooled.
+        pos_label: The favourable label. Needed if the result depends on it, unless the labels are 0/1 or true/false.
+        reference: The group that others are compared with. By default the largest.
+        random_state: The seed.
+        n_jobs: Worker processes for the folds.
 
     Attributes:
         mixing_rates_: The share of each group that gets the base rate. It is no class probability.
         feasible_: False if a group cannot reach the highest cost. It then gets as near as it can.
+
+    Example:
+        >>> from sklearn.linear_model import LogisticRegression
+        >>> from fairsift.data.demo import demo_table
+        >>> from fairsift.mitigation import CalibratedEqualizedOdds
+        >>> df = demo_table(2000)
+        >>> X, y, sex = df[["income", "credit_score", "shopping_profile"]], df["decision"], df["sex"]
+        >>> fair = CalibratedEqualizedOdds(LogisticRegression(), cost="fnr", pos_label="approved")
+        >>> fair.fit(X, y, sensitive_features=sex).mixing_rates_["female"]
+        0.0
     """
 
     __metadata_request__predict_proba: ClassVar[dict[str, bool]] = {"sensitive_features": True}

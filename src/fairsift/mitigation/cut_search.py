@@ -67,16 +67,16 @@ class ReferenceBounds:
         reference = cuts[0].counts
         totals = np.tile(worth[0][:, None], len(slacks))
         possible = [self._definable(other.counts, reference) for other in cuts[1:]]
-        for other, own, names in zip(cuts[1:], worth[1:], possible, strict=True):
+        for other, values, names in zip(cuts[1:], worth[1:], possible, strict=True):
             excess = self._worst(other.counts, reference[:, None], names)
             best = np.full((len(reference), len(slacks) + 1), -np.inf)
             least_slack = np.searchsorted(slacks + ROUNDING, excess) + best.shape[1] * np.arange(len(best))[:, None]
-            np.maximum.at(best.reshape(-1), least_slack.reshape(-1), np.tile(own, len(reference)))
+            np.maximum.at(best.reshape(-1), least_slack.reshape(-1), np.tile(values, len(reference)))
             totals += np.maximum.accumulate(best[:, :-1], axis=1)
         chosen = [totals.argmax(axis=0)]
-        for other, own, names in zip(cuts[1:], worth[1:], possible, strict=True):
+        for other, values, names in zip(cuts[1:], worth[1:], possible, strict=True):
             allowed = self._worst(other.counts, reference[chosen[0], None], names) <= slacks[:, None] + ROUNDING
-            chosen.append(np.where(allowed, own, -np.inf).argmax(axis=1))
+            chosen.append(np.where(allowed, values, -np.inf).argmax(axis=1))
         return np.where(np.isfinite(totals.max(axis=0))[:, None], np.column_stack(chosen), -1)
 
     def excess(self, counts: Counts) -> dict[str, float]:
@@ -109,7 +109,7 @@ class WorstPairBound:
     width: float
 
     def best(self, cuts: Sequence[Cuts], worth: Sequence[Floats], slacks: Floats) -> Ints:
-        windows = [_Window(RATES[self.rate](own.counts), values) for own, values in zip(cuts, worth, strict=True)]
+        windows = [_Window(RATES[self.rate](group.counts), values) for group, values in zip(cuts, worth, strict=True)]
         # Some group's rate is the lowest, so the window need only start at rates that occur.
         starts = np.unique(np.concatenate([[0.0], *(window.rates for window in windows)]))
         solutions = np.full((len(slacks), len(cuts)), -1)

@@ -5,17 +5,16 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from fairsift.common.arrays import Bools, Floats, Ints
-from fairsift.common.progress import working
+from fairsift.common.progress import tracked, working
 from fairsift.data.inputs import take_rows
 from fairsift.data.splits import assign_folds
 from fairsift.metrics.rates import divide
 from fairsift.mitigation.base import AIMS_BY_CONSTRAINT, Mitigator, Span, TrainingRows
 from fairsift.mitigation.lottery import RowLottery
 from fairsift.mitigation.rules import Rule
-from fairsift.models import Model
+from fairsift.models import Learner, Model
 from fairsift.models.weighting import resample_by_weight
 
 _FOLDS = 3
@@ -48,6 +47,26 @@ class ExponentiatedGradient(Mitigator):
             so be twice this far apart. `feasible_` says whether that also holds on rows that the models did not see.
         eps: Fairlearn's `eps`, which limits how hard the bound is enforced. It is not the bound.
         max_iter: The most rounds of training.
+        max_fits: The most models to train in the search. The best lottery among them is then taken.
+        min_group_size: Groups with fewer training rows are pooled.
+        pos_label: The favourable label. Needed if the result depends on it, unless the labels are 0/1 or true/false.
+        reference: The group that others are compared with. By default the largest.
+        random_state: The seed.
+
+    Attributes:
+        n_fits_: How many models the search trained.
+        feasible_: Whether it did what was asked. `notes_` says what else to know.
+
+    Example:
+        >>> from sklearn.linear_model import LogisticRegression
+        >>> from fairsift.data.demo import demo_table
+        >>> from fairsift.mitigation import ExponentiatedGradient
+        >>> df = demo_table(2000)
+        >>> X, y, sex = df[["income", "credit_score", "shopping_profile"]], df["decision"], df["sex"]
+        >>> fair = ExponentiatedGradient(LogisticRegression()).fit(X, y, sensitive_features=sex)
+        >>> approved = fair.predict(X) == "approved"
+        >>> bool(abs(approved[sex == "female"].mean() - approved[sex == "male"].mean()) < 0.08)
+        True
     """
 
     name = "exponentiated_gradient"
@@ -62,6 +81,7 @@ class ExponentiatedGradient(Mitigator):
         bound: float = 0.02,
         eps: float = 0.01,
         max_iter: int = 50,
+        max_fits: int = 130,
         min_group_size: int = 30,
         pos_label: Any = None,
         reference: Any = None,
@@ -72,6 +92,7 @@ class ExponentiatedGradient(Mitigator):
         self.bound = bound
         self.eps = eps
         self.max_iter = max_iter
+        self.max_fits = max_fits
         self.min_group_size = min_group_size
         self.pos_label = pos_label
         self.reference = reference
@@ -89,6 +110,7 @@ class ExponentiatedGradient(Mitigator):
         self._require_number("bound", 0, 1)
         self._require_number("eps", 1e-6, 1)
         self._require_number("max_iter", 1, kind=int)
+        self._require_number("max_fits", 1, kind=int)
 
     def _fit(self, rows: TrainingRows) -> None:
         from fairlearn import reductions
@@ -96,29 +118,31 @@ class ExponentiatedGradient(Mitigator):
         # Fairlearn takes no weights, so the rows are resampled by them.
         used = np.arange(len(rows.y)) if rows.weights is None else resample_by_weight(rows.weights, self.seed_)
         X, y, slots = take_rows(rows.X, used), rows.y[used], rows.slots[used].clip(min=0)
-        learner = self._learner(self.estimator, rows)
-
-        def learn(targets: Bools, weights: Floats, train: Ints, test: Ints) -> tuple[Model | bool, Bools]:
-            if targets[train].all() or not targets[train].any():
-                return bool(targets[train[0]]), np.full(len(test), targets[train[0]])
-            model = learner.fit(take_rows(X, train), targets[train], seed=self.seed_, weights=weights[train])
-            return model, model.decide(take_rows(X, test))
-
         moment = getattr(reductions, _MOMENTS[self.constraint])(difference_bound=self.bound)
-        search = reductions.ExponentiatedGradient(_Learner(learn), moment, eps=self.eps, max_iter=self.max_iter)
-        with working("Fitting the exponentiated gradient"):
+        with working("Training the lottery's models", self.max_fits) as show_done:
+            trainer = _Trainer(self._learner(self.estimator, rows), X, self.seed_, self.max_fits, show_done)
+            search = reductions.ExponentiatedGradient(
+                _Oracle(trainer.answer), moment, eps=self.eps, max_iter=self.max_iter
+            )
             search.fit(np.zeros((len(y), 1)), y.astype(int), sensitive_features=slots)
+        self.n_fits_, self.n_iter_ = trainer.n_fits, search.last_iter_ + 1
+        if trainer.n_fits == self.max_fits:
+            self.notes_.append(f"The search stopped at max_fits={self.max_fits}. More may find a better lottery.")
         drawn = [(search.predictors_[index], float(weight)) for index, weight in search.weights_.items() if weight > 0]
-        # Where reweighting leaves one label, Fairlearn uses a constant in place of our learner.
-        members = (member.model_ if isinstance(member, _Learner) else bool(member.constant) for member, _ in drawn)
+        # Where reweighting leaves one label, Fairlearn uses a constant in place of our oracle.
+        members = (
+            member.answer_.model if isinstance(member, _Oracle) else bool(member.constant) for member, _ in drawn
+        )
         self.rule_ = LotteryRule(
             tuple(members), tuple(weight for _, weight in drawn), RowLottery.of(rows.X, self.seed_)
         )
 
         # A flexible model can meet any bound on its own training rows, so each member is fitted again on folds.
-        folds, accepted = assign_folds(slots * 2 + y, _FOLDS, self.seed_), np.zeros(len(y))
-        for member, weight in drawn:
-            accepted += weight * (member.out_of_fold(folds) if isinstance(member, _Learner) else member.constant)
+        # The copies of a resampled row share its fold.
+        folds, accepted = assign_folds(rows.cells, _FOLDS, self.seed_)[used], np.zeros(len(y))
+        for member, weight in tracked(drawn, "Checking the lottery on unseen rows", len(drawn)):
+            is_trained = isinstance(member, _Oracle)
+            accepted += weight * (trainer.out_of_fold(member.answer_, folds) if is_trained else member.constant)
         self._check_bound(accepted, slots, y if self.constraint == "equalized_odds" else np.zeros_like(y))
 
     def _check_bound(self, accepted: Floats, slots: Ints, strata: Bools) -> None:
@@ -136,24 +160,61 @@ class ExponentiatedGradient(Mitigator):
                 return
 
 
-class _Learner(BaseEstimator):
-    """What Fairlearn trains. It only ever asks about the training rows, so those decisions are made once."""
+@dataclass(frozen=True, eq=False)
+class _Answer:
+    """A model trained on one of Fairlearn's relabellings, with its decisions on the training rows."""
 
-    def __init__(self, learn: Callable[[Bools, Floats, Ints, Ints], tuple[Model | bool, Bools]]) -> None:
-        self.learn = learn
+    targets: Bools
+    weights: Floats
+    model: Model | bool
+    decisions: Bools
 
-    def fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
-        self.task_, everyone = (np.asarray(y) == 1, np.asarray(sample_weight, dtype=float)), np.arange(len(y))
-        self.model_, self.decisions_ = self.learn(*self.task_, everyone, everyone)
-        return self
 
-    def out_of_fold(self, folds: Ints) -> Bools:
+@dataclass(eq=False)
+class _Trainer:
+    learner: Learner
+    X: Any
+    seed: int
+    max_fits: int
+    show_done: Callable[[int], None]
+    n_fits: int = 0
+    latest: _Answer | None = None
+
+    def answer(self, targets: Bools, weights: Floats) -> _Answer:
+        """Past `max_fits` it repeats itself. Fairlearn then sees no gain, and ends with its best lottery so far."""
+        if self.latest is None or self.n_fits < self.max_fits:
+            everyone = np.arange(len(targets))
+            self.latest = _Answer(targets, weights, *self._learn(targets, weights, everyone, everyone))
+            self.n_fits += 1
+            self.show_done(self.n_fits)
+        return self.latest
+
+    def out_of_fold(self, answer: _Answer, folds: Ints) -> Bools:
         decided = np.empty(len(folds), dtype=bool)
         for fold in np.unique(folds):
-            decided[folds == fold] = self.learn(
-                *self.task_, np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-            )[1]
+            train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+            decided[test] = self._learn(answer.targets, answer.weights, train, test)[1]
         return decided
 
+    def _learn(self, targets: Bools, weights: Floats, train: Ints, test: Ints) -> tuple[Model | bool, Bools]:
+        if targets[train].all() or not targets[train].any():
+            return bool(targets[train].any()), np.full(len(test), targets[train].any())
+        model = self.learner.fit(take_rows(self.X, train), targets[train], seed=self.seed, weights=weights[train])
+        return model, model.decide(take_rows(self.X, test))
+
+
+class _Oracle:
+    """What Fairlearn trains. It only ever asks about the training rows, so those decisions are made once."""
+
+    def __init__(self, answer: Callable[[Bools, Floats], _Answer]) -> None:
+        self._answer = answer
+
+    def __sklearn_clone__(self) -> "_Oracle":
+        return _Oracle(self._answer)  # a deep copy would copy the rows, and lose count of the fits
+
+    def fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
+        self.answer_ = self._answer(np.asarray(y) == 1, np.asarray(sample_weight, dtype=float))
+        return self
+
     def predict(self, X: Any) -> np.ndarray:
-        return self.decisions_.astype(int)
+        return self.answer_.decisions.astype(int)

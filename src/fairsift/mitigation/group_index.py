@@ -28,14 +28,14 @@ class GroupIndex:
             raise InputError("The reference group, or every other group, has no weight. Give them weights above 0.")
         # However few the rows, there must be someone to compare with the reference.
         self.min_size = min_size = min(min_size, int(sizes[joint.others].sum()))
-        own = [joint.reference, *(code for code in joint.others if sizes[code] >= min_size)]
+        large = [joint.reference, *(code for code in joint.others if sizes[code] >= min_size)]
         small = [code for code in joint.others if sizes[code] < min_size]
         is_pooled = sizes[small].sum() >= min_size
-        self.names = [joint.groups[code] for code in own] + [POOLED] * int(is_pooled)
+        self.names = [joint.groups[code] for code in large] + [POOLED] * int(is_pooled)
         self.small_groups = [joint.groups[code] for code in small]
-        self.shared_slot = len(own) if is_pooled else 0
+        self.shared_slot = len(large) if is_pooled else 0
         self.slot_of = dict.fromkeys(self.small_groups, self.shared_slot) | {
-            joint.groups[code]: slot for slot, code in enumerate(own)
+            joint.groups[code]: slot for slot, code in enumerate(large)
         }
         self._known = {a.name: {label_key(group): group for group in a.groups} for a in attributes}
 
@@ -51,13 +51,13 @@ class GroupIndex:
             columns = {name: columns[name] for name in self._known}
         attributes = []
         for (name, known), column in zip(self._known.items(), columns.values(), strict=True):
-            found = encode_attribute(name, column)
-            if unseen := [group for group in found.groups if label_key(group) not in known]:
+            given = encode_attribute(name, column)
+            if unseen := [group for group in given.groups if label_key(group) not in known]:
                 raise InputError(
                     f"{name!r} holds {listing(unseen)}, which the model did not see when it was fitted. It knows "
                     f"{listing(known.values())}. Correct those rows, or fit again with that group in the data."
                 )
-            attributes.append(replace(found, groups=tuple(known[label_key(group)] for group in found.groups)))
+            attributes.append(replace(given, groups=tuple(known[label_key(group)] for group in given.groups)))
         joint = intersect(attributes)
         return np.array([self.slot_of.get(group, self.shared_slot) for group in joint.groups])[joint.codes]
 

@@ -44,10 +44,24 @@ class LearnedFairRepresentation(Mitigator):
         reconstruction_weight: Ax, on the squared error of rebuilding a row, per encoded column.
         label_weight: Ay, on the log loss.
         max_iter: The most steps of L-BFGS.
+        min_group_size: Groups with fewer training rows are pooled.
+        pos_label: The favourable label. Needed if the result depends on it, unless the labels are 0/1 or true/false.
+        reference: The group that others are compared with. By default the largest.
+        random_state: The seed.
 
     Attributes:
-        threshold_: The probability above which a row is accepted. It accepts as many training rows as are
-            qualified: at 0.5, an uncommon outcome would never be predicted.
+        threshold_: The probability above which a row is accepted. It accepts as many training rows as had
+            a favourable true outcome: at 0.5, an uncommon outcome would never be predicted.
+        feasible_: Whether it did what was asked. `notes_` says what else to know.
+
+    Example:
+        >>> from fairsift.data.demo import demo_table
+        >>> from fairsift.mitigation import LearnedFairRepresentation
+        >>> df = demo_table(2000)
+        >>> X, y, sex = df[["income", "credit_score", "shopping_profile"]], df["decision"], df["sex"]
+        >>> fair = LearnedFairRepresentation(n_prototypes=4).fit(X, y, sensitive_features=sex)
+        >>> fair.transform(X).shape
+        (2000, 4)
     """
 
     name = "lfr"
@@ -111,10 +125,11 @@ class LearnedFairRepresentation(Mitigator):
         direction = X[rows.y].mean(axis=0) - X[~rows.y].mean(axis=0)
         start = X.mean(axis=0) + noise + 0.05 * lean[:, None] * direction
         with threadpool_limits(1):  # threads cost more than they save on matrices this thin
-            found = minimize(
+            optimum = minimize(
                 loss, np.append(start, 2 * lean), jac=True, method="L-BFGS-B", options={"maxiter": self.max_iter}
             )
-        self.prototypes_, self.label_weights_ = loss.unpack(found.x)
+        self.prototypes_, self.label_weights_ = loss.unpack(optimum.x)
+        self.n_iter_ = optimum.nit
 
         scores = self.label_weights_ @ memberships(self.prototypes_ @ X.T, self.prototypes_)
         refused = np.average(~rows.y, weights=rows.weights)
@@ -160,7 +175,9 @@ class Loss:
         by_p = self._label * self._shares * (p - self._y) / (p * (1 - p))
         by_member = np.outer(label_weights, by_p)
 
-        means = np.array([np.bincount(self._slots, self._within_group * own, len(self._parity) + 2) for own in member])
+        means = np.array(
+            [np.bincount(self._slots, self._within_group * shares, len(self._parity) + 2) for shares in member]
+        )
         gaps = means[:, 2:] - means[:, 1:2]
         sizes = np.hypot(gaps, _SMOOTHING)
         value += ((sizes - _SMOOTHING) * self._parity).sum()

@@ -40,10 +40,31 @@ class RejectOption(PostProcessor):
     Args:
         estimator: A classifier, or a list of them to average, each weighted by its held-out accuracy.
         tolerance: A gap of this size is close enough.
+        prefit: The estimator is already fitted, and the rows given to `fit` are ones that it never saw.
+        cv: The number of folds.
+        min_group_size: Groups with fewer training rows are pooled.
+        pos_label: The favourable label. Needed if the result depends on it, unless the labels are 0/1 or true/false.
+        reference: The group that others are compared with. By default the largest.
+        random_state: The seed.
+        n_jobs: Worker processes for the folds.
 
     Attributes:
         theta_: Each group's theta.
         deprived_: The groups that get the favourable label when in doubt.
+        feasible_: Whether it did what was asked. `notes_` says what else to know.
+
+    Example:
+        >>> from sklearn.linear_model import LogisticRegression
+        >>> from fairsift.data.demo import demo_table
+        >>> from fairsift.mitigation import RejectOption
+        >>> df = demo_table(2000)
+        >>> X, y, sex = df[["income", "credit_score", "shopping_profile"]], df["decision"], df["sex"]
+        >>> fair = RejectOption(LogisticRegression(), pos_label="approved").fit(X, y, sensitive_features=sex)
+        >>> fair.deprived_
+        ['female']
+        >>> approved = fair.predict(X, sensitive_features=sex) == "approved"
+        >>> bool(abs(approved[sex == "female"].mean() - approved[sex == "male"].mean()) < 0.03)
+        True
     """
 
     name = "reject_option"
@@ -85,17 +106,17 @@ class RejectOption(PostProcessor):
         # The first theta changes nothing. The others lie midway between scores, safe from rounding.
         thetas = np.concatenate([[0], 0.5 + (margins[:-1] + margins[1:]) / 2, [1]])
 
-        def rate(own: Any, is_deprived: bool) -> Floats:
+        def rate(who: Any, is_deprived: bool) -> Floats:
             """The selection rate of some rows at every theta."""
-            accepted, share = scores[own] > 0.5, weights[own] / weights[own].sum()
+            accepted, share = scores[who] > 0.5, weights[who] / weights[who].sum()
             turned = accepted != is_deprived
-            turns_at = np.searchsorted(thetas, 0.5 + np.abs(scores[own][turned] - 0.5))
+            turns_at = np.searchsorted(thetas, 0.5 + np.abs(scores[who][turned] - 0.5))
             change = np.bincount(turns_at, share[turned], len(thetas)).cumsum()
             return share[accepted].sum() + (change if is_deprived else -change)
 
         members = rows.members()
-        plain = np.array([np.average(scores[own] > 0.5, weights=weights[own]) for own in members])
-        deprived = plain < np.average(plain, weights=[weights[own].sum() for own in members]) - 1e-12
+        plain = np.array([np.average(scores[who] > 0.5, weights=weights[who]) for who in members])
+        deprived = plain < np.average(plain, weights=[weights[who].sum() for who in members]) - 1e-12
         chosen = np.zeros(rows.n_slots, dtype=int)
         if deprived.any():
             raised, lowered = (rate((rows.slots >= 0) & (deprived[rows.slots] == side), side) for side in (True, False))
@@ -103,15 +124,15 @@ class RejectOption(PostProcessor):
             if rows.n_slots > 2:
                 target = (raised[meeting] + lowered[meeting]) / 2
                 deprived = plain < target
-                for slot, own in enumerate(members):
-                    chosen[slot] = self._first_close(rate(own, deprived[slot]) - target, self.tolerance / 2)
+                for slot, who in enumerate(members):
+                    chosen[slot] = self._first_close(rate(who, deprived[slot]) - target, self.tolerance / 2)
         self.rule_ = rule = DoubtRule(held_out.scorer, thetas[chosen], deprived)
         slots = self.groups_.slot_of.items()
         self.theta_ = {group: max(0.5, float(rule.thetas[slot])) for group, slot in slots}
         self.deprived_ = [group for group, slot in slots if deprived[slot]]
 
         decided = rule.apply(scores, rows.slots)
-        gap = np.ptp([np.average(decided[own], weights=weights[own]) for own in members])
+        gap = np.ptp([np.average(decided[who], weights=weights[who]) for who in members])
         if gap > self.tolerance + max(0.05, 1 / min(map(len, members))):
             self._fall_short(
                 f"Infeasible: the scores are too coarse for any theta to close the gap; {gap:.3f} remains."

@@ -18,9 +18,24 @@ class Reweighing(Mitigator):
     Args:
         estimator: A classifier or Pipeline. If it takes no weights, the rows are resampled by weight.
         strength: 1 is the published method, and 0 leaves the weights as they are.
+        min_group_size: Groups with fewer training rows are pooled.
+        pos_label: The favourable label. Needed if the result depends on it, unless the labels are 0/1 or true/false.
+        reference: The group that others are compared with. By default the largest.
+        random_state: The seed.
 
     Attributes:
         weights_: The factor for each group (a row) and each label (a column).
+        estimator_: The fitted copy of `estimator` that decides.
+
+    Example:
+        >>> from sklearn.linear_model import LogisticRegression
+        >>> from fairsift.data.demo import demo_table
+        >>> from fairsift.mitigation import Reweighing
+        >>> df = demo_table(2000)
+        >>> X, y, sex = df[["income", "credit_score", "shopping_profile"]], df["decision"], df["sex"]
+        >>> fair = Reweighing(LogisticRegression()).fit(X, y, sensitive_features=sex)
+        >>> fair.weights_["approved"].idxmax()
+        'female'
     """
 
     name = "reweighing"

@@ -19,7 +19,7 @@ from fairsift.models import Learner, Model
 
 
 class Scorer:
-    """What 0.1.0's pickles call a `MeanScore`."""
+    """Pickles of release 0.1.0 name this class at this path. `released.py` turns it into a `MeanScore`."""
 
 
 @dataclass(frozen=True)
@@ -64,13 +64,7 @@ def _fit_fold(
 
 
 class PostProcessor(Mitigator):
-    """Adjusts decisions by group. These parameters are shared:
-
-    estimator: A classifier or Pipeline. `cv` copies are fitted, and their mean score decides.
-    prefit: The estimator is already fitted, and the rows given to `fit` are ones that it never saw.
-        Wrapping it in scikit-learn's FrozenEstimator means the same.
-    n_jobs: Worker processes for the folds.
-    """
+    """Adjusts a model's decisions by group. An estimator in scikit-learn's FrozenEstimator counts as `prefit`."""
 
     needs_sensitive_features: ClassVar[bool] = True
 

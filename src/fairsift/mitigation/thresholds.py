@@ -43,6 +43,7 @@ class FairThresholds(PostProcessor):
     Among equally good ones, those nearest the best common threshold are taken.
 
     Args:
+        estimator: A classifier or Pipeline. `cv` copies are fitted, and their mean score decides.
         constraints: (low, high) for any fairness metrics, each group against the reference.
             By default, statistical parity within 0.02.
         worst_pair: In place of `constraints`, one rate and how far apart any two groups may be on it,
@@ -50,6 +51,13 @@ class FairThresholds(PostProcessor):
         objective: "accuracy" or "balanced_accuracy".
         max_cuts: The search is exact for groups with up to this many different scores. Larger groups are
             cut at this many quantiles.
+        prefit: The estimator is already fitted, and the rows given to `fit` are ones that it never saw.
+        cv: The number of folds.
+        min_group_size: Groups with fewer training rows are pooled.
+        pos_label: The favourable label. Needed if the result depends on it, unless the labels are 0/1 or true/false.
+        reference: The group that others are compared with. By default the largest.
+        random_state: The seed.
+        n_jobs: Worker processes for the folds.
 
     Attributes:
         thresholds_: Each group's threshold. A score at or above it gets the favourable label.
@@ -57,6 +65,18 @@ class FairThresholds(PostProcessor):
             If not, the thresholds are those nearest the bounds that keep half of it.
         skill_: The share of the model's skill, its gain over a constant decision, that the thresholds keep.
         unmet_: The bounds that the thresholds miss on the held-out scores, and by how much.
+        frontier_: The best thresholds at every gap, from none up to the unconstrained model's.
+
+    Example:
+        >>> from sklearn.linear_model import LogisticRegression
+        >>> from fairsift.data.demo import demo_table
+        >>> from fairsift.mitigation import FairThresholds
+        >>> df = demo_table(2000)
+        >>> X, y, sex = df[["income", "credit_score", "shopping_profile"]], df["decision"], df["sex"]
+        >>> fair = FairThresholds(LogisticRegression(), {"disparate_impact": (0.9, 1.1)}, pos_label="approved")
+        >>> fair = fair.fit(X, y, sensitive_features=sex)
+        >>> fair.feasible_, fair.thresholds_["female"] < fair.thresholds_["male"]
+        (True, True)
     """
 
     name = "thresholds"
@@ -148,7 +168,8 @@ class FairThresholds(PostProcessor):
         self.bounds_ = self._bounds()
         weights = rows.weights_or_ones
         self.cuts_ = [
-            group_cuts(rows.y[own], held_out.scores[own], weights[own], self.max_cuts) for own in rows.members()
+            group_cuts(rows.y[members], held_out.scores[members], weights[members], self.max_cuts)
+            for members in rows.members()
         ]
         counts = self._counts(np.zeros(rows.n_slots, dtype=int)).sum(axis=0)
         sizes = np.array([total(counts, (TP, FN)), total(counts, (FP, TN))])
@@ -156,7 +177,8 @@ class FairThresholds(PostProcessor):
         self.worth_ = [cuts.counts[:, [TP, TN]] @ unit for cuts in self.cuts_]
         common = _common_threshold(group_cuts(rows.y, held_out.scores, weights, self.max_cuts), unit)
         self.cuts_ = [
-            cuts.nearest(common, held_out.scores[own]) for cuts, own in zip(self.cuts_, rows.members(), strict=True)
+            cuts.nearest(common, held_out.scores[members])
+            for cuts, members in zip(self.cuts_, rows.members(), strict=True)
         ]
         nudge = _TIE_BREAK * unit.min() * weights.mean() / rows.n_slots
         self.preference_ = [

@@ -28,13 +28,12 @@ _PER_COLUMN_SETTINGS = (
 
 def check_classifier(estimator: Any) -> None:
     # A stack has no predict until it is fitted.
-    has_methods = not isinstance(estimator, type) and all(hasattr(estimator, method) for method in ("fit", "get_params")) and (
-        hasattr(estimator, "predict") or (hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator))
+    has_methods = (
+        not isinstance(estimator, type)
+        and all(hasattr(estimator, method) for method in ("fit", "get_params"))
+        and (hasattr(estimator, "predict") or (hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)))
     )
-    if (
-        not has_methods
-        or (hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator))
-    ):
+    if not has_methods or (hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator)):
         raise InputError(
             f"The model is {estimator!r}. Give a scikit-learn classifier or Pipeline, such as LogisticRegression()."
         )
