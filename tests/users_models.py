@@ -18,6 +18,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.validation import validate_data
 from support import applicants
 from xgboost import XGBClassifier
 
@@ -35,7 +36,8 @@ TREES = {"n_estimators": 5, "max_depth": 3, "learning_rate": 0.5, "n_jobs": 1, "
 class OnlyPredicts(ClassifierMixin, BaseEstimator):
     def fit(self, X, y, sample_weight=None):
         self.inner_ = RidgeClassifier().fit(X, y, sample_weight=sample_weight)
-        self.classes_, self.feature_names_in_ = self.inner_.classes_, self.inner_.feature_names_in_
+        validate_data(self, X)  # records the columns' names
+        self.classes_ = self.inner_.classes_
         return self
 
     def predict(self, X):

@@ -10,6 +10,7 @@ from fairsift import InputError
 from fairsift.data.encoding import TableEncoder
 from fairsift.data.labels import Labels
 from fairsift.data.splits import assign_folds, split_rows
+from fairsift.data.values import factorize
 from fairsift.models import Learner
 from fairsift.models.weighting import resample_by_weight
 
@@ -63,3 +64,12 @@ def test_a_model_without_weights_gets_rows_resampled_by_them():
     X, y = np.zeros((100, 1)), np.arange(100) < 20
     model = Learner.of(KNeighborsClassifier(100), X, Labels(1, 0)).fit(X, y, seed=0, weights=np.where(y, 16.0, 1.0))
     assert model.score(X[:1]) == pytest.approx(0.8, abs=0.011)
+
+
+@pytest.mark.parametrize("dtype", [object, "str", "category"])
+def test_a_long_column_is_coded_as_a_short_one_is(dtype):
+    short = pd.Series(["north", None, "".join(["nor", "th"]), "south", np.nan, "South "], dtype=dtype)
+    codes, values = factorize(short)
+    long_codes, long_values = factorize(pd.concat([short] * 4000))
+    assert (long_codes == np.tile(codes, 4000)).all()
+    assert long_values == values

@@ -34,7 +34,7 @@ def factorize(values: Any, frequencies: Ints | None = None) -> tuple[Ints, list[
 
     `frequencies` says how many rows each entry stands for, when the rows are already tallied.
     """
-    codes, uniques = pd.factorize(values)
+    codes, uniques = _codes_and_values(values)
     distinct = uniques.tolist()
     keys = [value_key(value) for value in distinct]
     if all(keys) and len(set(keys)) == len(keys):
@@ -46,6 +46,18 @@ def factorize(values: Any, frequencies: Ints | None = None) -> tuple[Ints, list[
             commonest.setdefault(keys[index], distinct[index])
     merged = {key: code for code, key in enumerate(commonest)}
     return np.array([*(merged.get(key, -1) for key in keys), -1])[codes], list(commonest.values())
+
+
+def _codes_and_values(values: Any) -> tuple[Ints, Any]:
+    """A long column of objects usually holds the same few again and again, and addresses hash faster than text."""
+    if getattr(values, "dtype", None) != np.dtype(object) or len(values) < 10_000:
+        return pd.factorize(values)
+    objects = np.asarray(values)
+    by_address, addresses = pd.factorize(np.frombuffer(objects.tobytes(), np.intp), size_hint=1024)
+    holders = np.empty(len(addresses), dtype=np.intp)
+    holders[by_address] = np.arange(len(objects))
+    codes, uniques = pd.factorize(objects[holders])
+    return codes.take(by_address), uniques
 
 
 def as_column(values: Any, argument: str) -> Any:
