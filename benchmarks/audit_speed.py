@@ -10,6 +10,15 @@ from common import seconds, show
 import fairsift
 
 
+KINDS = {
+    "object, shared": lambda groups: groups.astype("category").astype(object),  # as read_csv gives them
+    "object, one for each cell": lambda groups: pd.Series([f"{name} "[:-1] for name in groups], dtype=object),
+    "string": lambda groups: groups.astype("str"),
+    "categorical": lambda groups: groups.astype("category"),
+    "integer": lambda groups: pd.Series(pd.factorize(groups)[0]),
+}
+
+
 def rows(n: int) -> pd.DataFrame:
     rng = np.random.default_rng(0)
     y = rng.integers(2, size=n)
@@ -19,6 +28,11 @@ def rows(n: int) -> pd.DataFrame:
 
 def ours(table: pd.DataFrame, n_resamples: int = 1000) -> None:
     fairsift.audit(table["y"], table["decided"], sensitive_features=table["group"], n_resamples=n_resamples)
+
+
+def with_verdict(table: pd.DataFrame) -> tuple[str, list[str]]:
+    audit = fairsift.audit(table["y"], table["decided"], sensitive_features=table["group"])
+    return audit.verdict, audit.watch
 
 
 def aif360(table: pd.DataFrame) -> None:
@@ -63,15 +77,14 @@ def main() -> None:
     peers, found = (aif360, oxonfair, fairlearn), []
     for work in (ours, *peers):
         work(rows(500))  # imports are not timed
-    for n, repeats in ((10_000, 5), (1_000_000, 1)):
+    for n, kind in [(10_000, "string"), *((1_000_000, kind) for kind in KINDS)]:
         table = rows(n)
-        own, others = seconds(partial(ours, table), 5), [seconds(partial(peer, table), repeats) for peer in peers]
-        found.append([f"{n:,}", own, *others, min(others) / own])
-    show(
-        "Audit, 5 groups, in seconds",
-        ["Rows", "fairsift", "AIF360", "OxonFair", "Fairlearn", "Times faster than the best"],
-        found,
-    )
+        table["group"] = KINDS[kind](table["group"])
+        own, told = (seconds(partial(work, table), 20) for work in (ours, with_verdict))
+        others = [seconds(partial(peer, table), 3 if n < 1e6 or peer is aif360 else 1) for peer in peers]
+        found.append([f"{n:,}", kind, own, told, *others, min(others) / own, min(others) / told])
+    header = ["Rows", "Groups", "fairsift", "With verdict and watch list", "AIF360", "OxonFair", "Fairlearn"]
+    show("Audit, 5 groups, in seconds", [*header, "Times faster than the best", "With verdict"], found)
 
     table = rows(10_000)
     own = seconds(partial(ours, table, 100), 5)

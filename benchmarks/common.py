@@ -43,11 +43,11 @@ class Cost:
     output: str
 
 
-def cost(command: list[str], folder: str | Path) -> Cost:
+def cost(command: list[str], folder: str | Path, environment: dict[str, str] | None = None) -> Cost:
     log = Path(folder, "benchmark.log")
     started, peak = time.perf_counter(), 0
     with log.open("w") as file:
-        process = psutil.Popen(command, cwd=folder, stdout=file, stderr=subprocess.STDOUT)
+        process = psutil.Popen(command, cwd=folder, env=environment, stdout=file, stderr=subprocess.STDOUT)
         while process.poll() is None:
             try:
                 peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children(recursive=True))))

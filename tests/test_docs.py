@@ -6,7 +6,6 @@ import shlex
 from pathlib import Path
 
 import joblib
-import numpy as np
 import pytest
 from support import ROOT
 
@@ -20,10 +19,7 @@ EXAMPLE = re.compile(r"^```(sh|python|yaml)\n(.*?)^```", re.MULTILINE | re.DOTAL
     "page", [page for page in PAGES if EXAMPLE.search(page.read_text())], ids=lambda page: page.name
 )
 def test_examples(page, cli, store):
-    table = demo_table(2500)
-    table.assign(
-        score=table["credit_score"], guess=np.where(table["credit_score"] > 640, "approved", "declined")
-    ).to_csv("loans.csv", index=False)
+    runpy.run_path(str(ROOT / "examples" / "write_loans.py"))
     for language, text in EXAMPLE.findall(page.read_text()):
         if language == "python":
             exec(text, {})
@@ -51,6 +47,6 @@ def test_links_lead_somewhere(page):
 def test_the_example_script_saves_a_fair_model(here):
     script = runpy.run_path(str(ROOT / "examples" / "audit_to_fair_model.py"))
     new = demo_table(seed=1)
-    approved = joblib.load("fair_model.joblib").predict(new, sensitive_features=new["sex"]) == "approved"
+    approved = joblib.load("fair_model.joblib").predict(new.drop(columns="sex")) == "approved"
     assert abs(approved[new["sex"] == "female"].mean() - approved[new["sex"] == "male"].mean()) < 0.06
-    assert script["before"].findings[0].worse_off == "female"
+    assert script["report"].audit.headline.worse_off == "female"
