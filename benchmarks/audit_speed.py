@@ -9,7 +9,6 @@ from common import seconds, show
 
 import fairsift
 
-
 KINDS = {
     "object, shared": lambda groups: groups.astype("category").astype(object),  # as read_csv gives them
     "object, one for each cell": lambda groups: pd.Series([f"{name} "[:-1] for name in groups], dtype=object),

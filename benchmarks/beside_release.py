@@ -11,7 +11,6 @@ import pandas as pd
 from common import FAIRSIFT, ROOT, cost, show
 
 RELEASE = "62c8153"  # 0.1.0
-REPEATS = 3
 FILE = ["dataset.target=y", "dataset.sensitive=group"]
 PLAIN_AUDIT = """
 import timeit, numpy, pandas, fairsift
@@ -28,7 +27,9 @@ def planted(n_rows: int, n_columns: int, n_groups: int) -> pd.DataFrame:
     group, table = rng.integers(n_groups, size=n_rows), pd.DataFrame(rng.normal(size=(n_rows, n_columns)))
     table[0] += 3 * (group % 2)
     odds = 1.5 + table.iloc[:, 1:9].sum(axis=1) - 3 * (group % 2)
-    return table.round(3).add_prefix("x").assign(group=[f"g{g}" for g in group], y=(rng.logistic(size=n_rows) < odds) * 1)
+    return (
+        table.round(3).add_prefix("x").assign(group=[f"g{g}" for g in group], y=(rng.logistic(size=n_rows) < odds) * 1)
+    )
 
 
 def run(words: list[str], environment: dict[str, str]) -> float:
@@ -47,9 +48,15 @@ def main() -> None:
         planted(1250, 12, 20).to_csv(many := Path(folder, "many.csv"), index=False)
 
         rows = []
-        for name, words in {"demo": [], "adult": ["dataset=adult"], "500 columns": [f"dataset.path={wide}", *FILE]}.items():
+        for name, words in {
+            "demo": [],
+            "adult": ["dataset=adult"],
+            "500 columns": [f"dataset.path={wide}", *FILE],
+        }.items():
             # In turns, so that a slow spell of the machine does not fall on one side.
-            now, then = np.min([[run(words, side) for side in (ours, before)] for _ in range(REPEATS)], axis=0)
+            now, then = np.min(
+                [[run(words, side) for side in (ours, before)] for _ in range(1 if "columns" in name else 3)], axis=0
+            )
             rows.append([f"The default run: {name}", now, then, now / then])
         for n in (10_000, 1_000_000):
             script = [sys.executable, "-c", PLAIN_AUDIT.format(n)]

@@ -23,7 +23,7 @@ def scheduler():
 
 def without_timings(result):
     mitigation = [{**row, "seconds": None} for row in result["mitigation"]]
-    return {**{key: result[key] for key in ("audit", "selection")}, "mitigation": mitigation}
+    return {**{key: result[key] for key in ("audit", "selection", "mitigation_comparison")}, "mitigation": mitigation}
 
 
 def test_a_run_on_a_local_cluster_equals_a_local_run(cli, here):
@@ -55,6 +55,24 @@ def test_tuning_and_a_partitioned_audit_equal_the_local_ones(cli, scheduler):
             assert cli(*words, *engine, *storage, *UNTRACKED, f"output_dir={name}").status == 0
             found.append(result_in(name)[key])
         assert found[0] == found[1]
+
+
+def test_the_searchs_candidates_are_trained_on_the_cluster(scheduler, tmp_path):
+    class Noted(LogisticRegression):
+        def fit(self, X, y, sample_weight=None):
+            with (tmp_path / "processes").open("a") as file:
+                file.write(f"{os.getpid()}\n")
+            return super().fit(X, y, sample_weight)
+
+    def search(model):
+        arguments = {"sensitive_features": TABLE["group"], "method": None, "explain": None, "scan": False, "n_jobs": 1}
+        return fairsift.run(model, TABLE[["merit", "club"]], TABLE["hired"] == "yes", **arguments).mitigation
+
+    with on_dask(scheduler):
+        on_cluster = search(Noted())
+    elsewhere = [line for line in (tmp_path / "processes").read_text().split() if int(line) != os.getpid()]
+    assert len(elsewhere) >= 3 * (len(on_cluster.search) - 1) >= 12  # three folds each, but for the ceiling
+    assert on_cluster.to_dict() == search(LogisticRegression()).to_dict()
 
 
 def test_data_reaches_each_worker_once(scheduler, tmp_path):

@@ -27,11 +27,11 @@ GROUPS = (
     *(f"g{i}" for i in range(24)),
 )
 FILE = ("dataset.path=t.csv", "dataset.target=hired", "dataset.favorable=yes", "dataset.sensitive=group")
-TRAINING = (*FILE, "dataset.drop=[score,guess]", "model=logit", "method.max_models=6")
+TRAINING = (*FILE, "dataset.drop=[score,guess]", "model=logit")
 JOBS = {
-    "run": ("run", *TRAINING, "explain.rows=[1]"),
+    "run": ("run", *TRAINING, "method.max_models=6", "explain.rows=[1]"),
     "audit": ("audit", *FILE, "dataset.score=score", "dataset.threshold=0.5", "dataset.drop=guess"),
-    "tune": ("tune", *TRAINING, "tune.fresh_models=3", "tune.min_metrics=[10]"),
+    "tune": ("tune", *TRAINING, "method.max_models=6", "tune.fresh_models=3", "tune.min_metrics=[10]"),
     "front": ("tune", "tune=mitigation", *TRAINING, "tune.n_trials=3"),
     "compare": ("compare",),
 }

@@ -215,3 +215,16 @@ def test_a_stray_full_stop_makes_no_new_group_or_label():
     audit = fairsift.audit(None, decided, sensitive_features=groups, pos_label="Yes", reference="North")
     assert set(audit.metrics["group"]) == {"South"}
     assert value(audit, SPD, "South")["value"] == pytest.approx(1 / 3 - 2 / 3)
+
+
+@pytest.mark.parametrize("has_decisions", [False, True])
+def test_a_risk_score_is_refused_until_its_direction_is_given(has_decisions):
+    rng = np.random.default_rng(0)
+    group = rng.choice(["a", "b"], 2000)
+    risk = rng.normal(size=2000) + (group == "b")
+    repaid, decided = risk + rng.normal(size=2000) < 0.5, risk < 0.5 if has_decisions else None
+    arguments = {"sensitive_features": group, "y_score": risk}
+    with pytest.raises(fairsift.InputError, match="lower_is_favorable=True"):
+        fairsift.audit(repaid, decided, **arguments)
+    assert fairsift.audit(repaid, decided, lower_is_favorable=True, **arguments).headline.worse_off == "b"
+    assert fairsift.audit(repaid, decided, lower_is_favorable=False, **arguments).overall["roc_auc"] < 0.4

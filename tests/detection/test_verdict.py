@@ -221,3 +221,11 @@ def test_weights_that_look_like_counts_get_a_hint():
     audit = fairsift.audit(None, [1, 0, 1, 0], sensitive_features=list("aabb"), sample_weight=[600, 400, 300, 700])
     assert "weights_like_counts" in {finding.code for finding in audit.findings}
     assert "weights_like_counts" not in {finding.code for finding in hiring(a=(1000, 600), b=(1000, 300)).findings}
+
+
+def test_a_headline_for_the_group_that_is_accepted_more_says_so():
+    """Both groups have the same error rates, and men more often have a favourable true outcome."""
+    truth, decided, people = [1, 1, 0, 0] * 2, [1, 0, 1, 0] * 2, [5250, 1750, 1110, 1890, 3750, 1250, 1850, 3150]
+    audit = fairsift.audit(truth, decided, sensitive_features=["men"] * 4 + ["women"] * 4, counts=people)
+    assert audit.headline.worse_off == "men"
+    assert "But “men” is accepted more often than “women”: 63.6% against 56.0%" in audit.verdict

@@ -160,14 +160,14 @@ def test_adversarial_gradients_match_finite_differences(sees_label):
     logits, hidden = network.forward(X)
     _, by_own, by_logit = adversary.loss(logits, y, groups)
     for owner, gradient in ((adversary, by_own), (network, network.gradient(X, hidden, by_logit))):
-        start = owner.parameters
+        start = owner.parameters.copy()
 
         def loss(parameters, owner=owner):
-            owner.parameters = parameters
+            owner.parameters[:] = parameters
             return adversary.loss(network.forward(X)[0], y, groups)[0]
 
         np.testing.assert_allclose(gradient, approx_fprime(start, loss), atol=1e-5)
-        owner.parameters = start
+        owner.parameters[:] = start
 
 
 def test_the_classifier_never_helps_the_adversary():

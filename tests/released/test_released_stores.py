@@ -6,6 +6,8 @@ from pathlib import Path
 import optuna
 import pytest
 
+from fairsift.commands.tune_config import trained_with
+
 STUDIES = json.loads((Path(__file__).parent / "0.1.0" / "studies.json").read_text())
 
 
@@ -66,3 +68,8 @@ def test_a_run_into_an_old_folder_replaces_its_result_and_keeps_every_key(releas
     assert now["audit"].keys() >= before["audit"].keys()
     assert now["audit"]["groups"][0].keys() >= before["audit"]["groups"][0].keys()
     assert [group["n"] for group in now["audit"]["groups"]] == [group["n"] for group in before["audit"]["groups"]]
+
+
+def test_old_counts_are_not_reused_for_a_model_with_a_setting_on_one_class():
+    assert trained_with({"_target_": "sklearn.linear_model.LogisticRegression"})["fairsift"] == "0.1.0"
+    assert trained_with({"estimator": {"class_weight": {0: 1, 1: 5}}})["fairsift"] != "0.1.0"

@@ -88,6 +88,9 @@ class RunComparison(Result):
         printed: Printed = [shown[name] for name in ("methods", "overview") if name in shown]
         return [*printed, shown["audits"]] if "audits" in shown and (self.n_audits or not printed) else printed
 
+    def entries(self) -> dict[str, Any]:
+        return self.to_dict()
+
     def record(self) -> Record:
         return Record(metrics=self._counts | {"runs_skipped": sum(self.skipped.values())})
 

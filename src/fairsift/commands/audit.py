@@ -9,6 +9,7 @@ from fairsift.commands.registering import Candidate
 from fairsift.commands.schema import checked
 from fairsift.commands.settings import FOR_PREDICTIONS, AuditOptions, DataConfig
 from fairsift.common.progress import working
+from fairsift.common.text import without_passwords
 from fairsift.detection import Gate
 from fairsift.errors import InputError
 from fairsift.files import read_predictions
@@ -79,7 +80,8 @@ def _audit_model(config: Config, job: Job, uri: str) -> Report:
     settings = config.run_settings(method=None, mitigation=None)
     if config.tracking.register and not uri.startswith(("runs:/", "models:/")):
         raise InputError("tracking.register needs a model_uri in MLflow (runs:/ or models:/). Log the model first.")
-    job.record.tags["model"] = uri
+    job.record.tags["model"] = without_passwords(uri)
+    job.record.name = f"audit {job.dataset_name(config)}, {without_passwords(uri)}"
     return job.publish(
         config,
         lambda: audit_model(*load_rows(config.dataset, uri, config.audit.baseline), settings),

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
-from fairsift.commands.job import Job, versions
+from fairsift.commands.job import Job
 from fairsift.commands.schema import checked, flattened
 from fairsift.commands.settings import as_overrides, build_estimator, fingerprint
-from fairsift.commands.tune_config import Config
+from fairsift.commands.tune_config import Config, trained_with
 from fairsift.common.arrays import Bools
 from fairsift.common.progress import tracked
 from fairsift.data.dataset import Dataset
@@ -84,7 +84,7 @@ def tune_mitigation(config: Config, job: Job) -> Report:
 
     data = outer.dataset
     depends_on = [config.model, chosen, config.test_size, config.seed]
-    made_with = versions() | {"fairsift": "0.1.0"}  # the oldest release whose trials are comparable with ours
+    made_with = trained_with(config.model)
     name = f"mitigation-{fingerprint(data.fingerprint(), depends_on, options.metric, options.objective, made_with)}"
     study = open_study(open_storage(options.storage), name, ["maximize", "minimize"])
     choices = _every_point(MITIGATORS[method].search_space)

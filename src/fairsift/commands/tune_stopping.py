@@ -7,10 +7,10 @@ from typing import Any
 
 from optuna.distributions import FloatDistribution, IntDistribution
 
-from fairsift.commands.job import Job, versions
+from fairsift.commands.job import Job
 from fairsift.commands.schema import Values, checked
 from fairsift.commands.settings import DatasetOptions, as_overrides, build_estimator, fingerprint
-from fairsift.commands.tune_config import Config
+from fairsift.commands.tune_config import Config, trained_with
 from fairsift.common.progress import tracked
 from fairsift.data.dataset import Dataset
 from fairsift.errors import InputError, amount
@@ -19,7 +19,7 @@ from fairsift.reporting.report import Report
 from fairsift.running.training import build_context
 from fairsift.selection import METHODS, Method
 from fairsift.tuning.advice import TUNED
-from fairsift.tuning.recording import SAMPLING_RELEASE, Recording, record_contexts
+from fairsift.tuning.recording import Recording, record_contexts
 from fairsift.tuning.replay import Replay
 from fairsift.tuning.stopping_search import StoppingSearch
 from fairsift.tuning.studies import Params, open_storage, open_study, search
@@ -114,18 +114,10 @@ def _recordings(
     """Each context's counts, name and fingerprint, and how many models had to be trained."""
     seed, n_jobs = config.seed, config.engine.n_jobs
     estimators = {name: build_estimator(values) for name, values in models.items()}
-    sampling = (
-        seed,
-        config.test_size,
-        method.sampler,
-        method.sample_size,
-        method.max_models,
-        options.fresh_models,
-        versions() | {"fairsift": SAMPLING_RELEASE},
-    )
+    sampling = (seed, config.test_size, method.sampler, method.sample_size, method.max_models, options.fresh_models)
     contents = {name: dataset.fingerprint() for name, dataset in datasets.items()}
     keys = {
-        (data, model): fingerprint(contents[data], models[model], sampling)
+        (data, model): fingerprint(contents[data], models[model], (*sampling, trained_with(models[model])))
         for data, model in product(datasets, estimators)
     }
     studies = {context: open_study(storage, f"models-{key}") for context, key in keys.items()}

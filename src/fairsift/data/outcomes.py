@@ -7,10 +7,15 @@ import numpy as np
 import pandas as pd
 
 from fairsift.common.arrays import Bools, Floats, Ints
+from fairsift.data.association import sample_rows
 from fairsift.data.groups import Attribute, encode_attributes, sensitive_columns
 from fairsift.data.labels import Labels, encode_labels
 from fairsift.data.values import as_column, as_weights
 from fairsift.errors import InputError
+from fairsift.metrics.ranking import roc_auc
+
+_BACKWARDS_AUC = 0.4
+_MOST_ROWS_CHECKED = 50_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +88,22 @@ def encode_outcomes(
         squares=squares,
         is_cut_at_median=y_pred is None,
     )
+
+
+def backwards_auc(outcomes: Outcomes) -> float | None:
+    """The ROC-AUC, if the scores clearly rank the unfavourable rows first: by true outcome, or else by decision."""
+    if outcomes.scores is None:
+        return None
+    rows = np.flatnonzero(~np.isnan(outcomes.scores))
+    rows = rows[sample_rows(len(rows), _MOST_ROWS_CHECKED, seed=0)]
+    is_favorable = (outcomes.y_pred if outcomes.y_true is None else outcomes.y_true)[rows]
+    people = np.ones(len(rows)) if outcomes.frequencies is None else outcomes.frequencies[rows].astype(float)
+    favorable, unfavorable = people[is_favorable].sum(), people[~is_favorable].sum()
+    if not (favorable and unfavorable):
+        return None
+    auc = roc_auc(is_favorable, outcomes.scores[rows], people)
+    chance = np.sqrt((favorable + unfavorable + 1) / (12 * favorable * unfavorable))  # its standard error at 0.5
+    return auc if auc <= min(_BACKWARDS_AUC, 0.5 - 2 * chance) else None
 
 
 def median_score(scores: Floats, weights: Floats | Ints | None = None) -> float:

@@ -36,6 +36,8 @@ def factorize(values: Any, frequencies: Ints | None = None) -> tuple[Ints, list[
     """
     codes, uniques = _codes_and_values(values)
     distinct = uniques.tolist()
+    if uniques.dtype.kind in "biuf":  # a number has only one spelling
+        return codes, distinct
     keys = [value_key(value) for value in distinct]
     if all(keys) and len(set(keys)) == len(keys):
         return codes, distinct

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairsift.common.seeds import as_seed
 from fairsift.data.groups import Attribute, require_two_groups
-from fairsift.data.outcomes import Outcomes, encode_outcomes
+from fairsift.data.outcomes import Outcomes, backwards_auc, encode_outcomes
 from fairsift.data.values import as_table
 from fairsift.detection.consistency import measure_consistency
 from fairsift.detection.counting import count_groups, with_intersections
@@ -77,7 +77,7 @@ def audit(
     reference: Any = None,
     sample_weight: Any = None,
     y_score: Any = None,
-    lower_is_favorable: bool = False,
+    lower_is_favorable: bool | None = None,
     counts: Any = None,
     unknown: Any = None,
     controls: Any = None,
@@ -104,7 +104,8 @@ def audit(
         reference: The group to compare with, or a list or dict of them. By default the largest.
         sample_weight: Sampling weights. Their unit does not matter.
         y_score: Scores, higher for the favourable label. Adds ROC-AUC, impact ratios for scores, and `cut_offs`.
-        lower_is_favorable: Whether the scores run the other way, as risk scores do.
+        lower_is_favorable: Whether the scores run the other way, as risk scores do. Scores that clearly rank the
+            unfavourable rows first are refused until this is True or False.
         counts: How many people each row stands for. The result is that of a row for each person.
         unknown: Values that mean "group not known", or a dict of them by attribute. Plain words such as
             "Not disclosed" need no listing. Such groups are shown, but never judged.
@@ -147,12 +148,17 @@ def audit(
         sample_weight=sample_weight,
         counts=counts,
         y_score=y_score,
-        lower_is_favorable=lower_is_favorable,
+        lower_is_favorable=bool(lower_is_favorable),
         X=X,
     )
     if baseline is not None:
         outcomes = replace(outcomes, baseline=encode_baseline(baseline, y_pred, outcomes.labels, counts))
     outcomes, features = extras.added_to(outcomes, counts, None if X is None else as_table(X))
+    if lower_is_favorable is None and (auc := backwards_auc(outcomes)) is not None:
+        raise InputError(
+            f"y_score ranks the unfavourable rows first (ROC-AUC {auc:.2f}). If a low score is good, as with a risk, "
+            "set lower_is_favorable=True. Otherwise check pos_label, or set lower_is_favorable=False to go on."
+        )
     result = audit_outcomes(outcomes, settings, features=features)
     _ = result.monitoring  # which refuses a bad time
     return result

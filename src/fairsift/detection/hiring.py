@@ -111,8 +111,8 @@ class HiringAudit(Result):
 
     def printed(self) -> Printed:
         blocks, lines = self.blocks(), Printed()
-        for _, attribute, rows in blocks[:_MOST_PRINTED]:
-            lines += [f"By {attribute} (not known: {self.not_known[attribute]:,})", rows]
+        for basis, attribute, rows in blocks[:_MOST_PRINTED]:
+            lines += [f"{basis.capitalize()} by {attribute} (not known: {self.not_known[attribute]:,})", rows]
         return lines + ["More tables are in the report."] * (len(blocks) > _MOST_PRINTED)
 
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -15,7 +15,7 @@ from fairsift.detection.tables import FAILING, PASSES
 from fairsift.errors import amount
 from fairsift.metrics import Metric
 from fairsift.metrics.rates import divide, selection_rate, total
-from fairsift.results.wording import about, and_list, quoted
+from fairsift.results.wording import about, and_list, percent, quoted
 
 GAP, NO_GAP, TOO_FEW_ROWS, CANNOT_TELL = "gap", "no_gap", "too_few_rows", "cannot_tell"
 # Rows are enough when the tolerance is this many standard errors wide. A fair model's interval then fits within
@@ -34,7 +34,7 @@ def answer(audit: Measured, gaps: Sequence[Gap]) -> Answer:
     if audit.is_constant:
         return Answer(CANNOT_TELL, ONE_DECISION)
     if gaps:
-        return Answer(GAP, gap_finding(audit, gaps[0]).text + _others_worse_off(gaps))
+        return Answer(GAP, gap_finding(audit, gaps[0]).text + _if_accepted_more(gaps[0]) + _others_worse_off(gaps))
     attributes = [attribute for attribute in audit.counts if not attribute.is_intersection]
     if lonely := [attribute.name for attribute in attributes if len(attribute.known) < 2]:
         return Answer(CANNOT_TELL, f"Fewer than two groups are known for {lonely[0]}, so they cannot be compared.")
@@ -56,6 +56,19 @@ def answer(audit: Measured, gaps: Sequence[Gap]) -> Answer:
     elif audit.metrics["status"].isin(FAILING).any():
         text += " The few figures below that pass a limit do so by no more than chance would explain."
     return Answer(NO_GAP, text)
+
+
+def _if_accepted_more(gap: Gap) -> str:
+    """A reader who acted on such a headline alone would favour the group that is already ahead."""
+    rates = selection_rate(gap.attribute.counts[list(gap.sides)])
+    ours, theirs = (percent(float(rate)) for rate in rates)
+    if gap.is_accepted_less or ours == theirs:
+        return ""
+    worse, other = (quoted(gap.attribute.groups[code]) for code in gap.sides)
+    return (
+        f" But {worse} is accepted more often than {other}: {ours} against {theirs}. This is a trade-off, and "
+        "narrowing the one gap could widen the other."
+    )
 
 
 def _others_worse_off(gaps: Sequence[Gap]) -> str:

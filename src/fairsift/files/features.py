@@ -8,7 +8,7 @@ from fairsift.data.identifiers import holds_contact_details, identifying_columns
 from fairsift.data.values import factorize, spelling
 from fairsift.errors import InputError
 from fairsift.files.dates import parse_dates
-from fairsift.files.numbers import distinct_texts, parse_numbers, require_numbers
+from fairsift.files.numbers import distinct_texts, parse_numbers, plain_numbers, require_numbers
 from fairsift.files.spec import FileSpec
 from fairsift.files.table import UserTable
 
@@ -84,6 +84,8 @@ def typed_column(column: pd.Series, decimal: str | None, spec: FileSpec) -> pd.S
         return as_text(column)
     if pd.api.types.is_numeric_dtype(column) or pd.api.types.is_datetime64_any_dtype(column):
         return column
+    if (plain := plain_numbers(column, with_point=decimal == ".")) is not None:
+        return plain
     texts = distinct_texts(column)[1].dropna()
     is_code = texts.str.fullmatch(r"0\d+").any() or holds_contact_details(texts.head(100).tolist())  # such as 01234
     if is_code or texts.str.contains(r"\d").mean() < 0.9:

@@ -113,16 +113,9 @@ class NumberReader:
 
     def _parse_plain(self, column: pd.Series) -> pd.Series | None:
         """The usual case, quickly: numbers as programs write them, which hold nothing new to remember."""
-        if not isinstance(column.dtype, pd.CategoricalDtype) or self.mark == ",":
+        if self.mark == ",":
             return None
-        decimals = r"(\.[0-9]+)?([eE][-+]?[0-9]+)?" if "." in self._clear else ""
-        texts = pd.Series(column.cat.categories).astype("str")
-        if not texts.str.fullmatch(f"(-?[0-9]+{decimals})?").all():
-            return None
-        if decimals and "." not in self._doubtful and texts.str.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}").any():
-            return None
-        numbers = texts.mask(texts == "").astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
-        return pd.Series(np.append(numbers, np.nan)[column.array.codes], index=column.index, name=column.name)
+        return plain_numbers(column, with_point="." in self._clear, with_doubtful="." in self._doubtful)
 
     def _settle(self, name: object, doubtful: pd.Series, point: pd.Series, comma: pd.Series) -> None:
         mark = next(iter(self._clear), self.decimal)
@@ -145,6 +138,20 @@ class NumberReader:
             f"The column {name!r} holds both {clash[0]} and {clash[-1]}, so its decimal mark is unclear. "
             "Write all its numbers with one mark, and name it in dataset.decimal."
         )
+
+
+def plain_numbers(column: pd.Series, *, with_point: bool, with_doubtful: bool = True) -> pd.Series | None:
+    """A file's column as floats, if it is written as programs write numbers. A doubtful one is such as 1.770."""
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return None
+    decimals = r"(\.[0-9]+)?([eE][-+]?[0-9]+)?" if with_point else ""
+    texts = pd.Series(column.cat.categories).astype("str")
+    if not texts.str.fullmatch(f"(-?(0|[1-9][0-9]*){decimals})?").all():
+        return None
+    if with_point and not with_doubtful and texts.str.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}").any():
+        return None
+    numbers = texts.mask(texts == "").astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+    return pd.Series(np.append(numbers, np.nan)[column.array.codes], index=column.index, name=column.name)
 
 
 def in_row(column: pd.Series, chosen: np.ndarray) -> str:

@@ -6,14 +6,10 @@ from fractions import Fraction
 import numpy as np
 
 from fairsift.common.arrays import Bools, Floats, Ints
-from fairsift.data.outcomes import Outcomes
+from fairsift.data.outcomes import Outcomes, backwards_auc
 from fairsift.errors import InputError
 from fairsift.files.labels import Cut
 from fairsift.files.spec import FileSpec, as_number
-from fairsift.metrics.ranking import area_under_roc, counts_by_cut
-
-_BACKWARDS_AUC = 0.4
-_MOST_ROWS_CHECKED = 50_000
 
 
 def check_decisions_named(spec: FileSpec) -> None:
@@ -69,19 +65,7 @@ def _top_size(top: object, total: int) -> int:
 def check_direction(scored: Outcomes, spec: FileSpec) -> list[str]:
     """Scores that rank the unfavourable rows first would name the wrong group as worse off."""
     against = spec.target if scored.y_true is not None else spec.prediction
-    if against is None or scored.scores is None:
-        return []
-    rows = np.flatnonzero(~np.isnan(scored.scores))
-    if len(rows) > _MOST_ROWS_CHECKED:
-        rows = np.random.default_rng(0).choice(rows, _MOST_ROWS_CHECKED, replace=False)
-    is_favorable = (scored.y_pred if scored.y_true is None else scored.y_true)[rows]
-    people = np.ones(len(rows)) if scored.frequencies is None else scored.frequencies[rows].astype(float)
-    favorable, unfavorable = people[is_favorable].sum(), people[~is_favorable].sum()
-    if not (favorable and unfavorable):
-        return []
-    auc = float(area_under_roc(counts_by_cut(is_favorable, scored.scores[rows], people)[1]))
-    chance = math.sqrt((favorable + unfavorable + 1) / (12 * favorable * unfavorable))  # its standard error at 0.5
-    if auc > min(_BACKWARDS_AUC, 0.5 - 2 * chance):
+    if against is None or (auc := backwards_auc(scored)) is None:
         return []
     fault = f"The scores in {spec.score!r} rank the unfavourable rows of {against!r} first (ROC-AUC {auc:.2f})."
     if spec.lower_is_favorable is None:

@@ -54,6 +54,10 @@ class Comparison(Result):
     section = Section("mitigation", "The fix", "What to do", "fixing/comparison.html")
 
     @property
+    def is_search(self) -> bool:
+        return bool(self.choice and self.choice.takes_simplest)
+
+    @property
     def effects(self) -> dict[str, Effect]:
         return {attempt.method: attempt.effect for attempt in self.attempts if attempt.effect}
 
@@ -121,7 +125,7 @@ class Comparison(Result):
     def remarks(self) -> list[str]:
         """The comparison's notes, and each method's notes, error and side effects."""
         lines = list(self.notes)
-        if self.choice and self.choice.takes_simplest:
+        if self.choice and self.is_search:
             lines += [f"{trial.method}: {trial.error}" for trial in self.choice.trials if trial.error]
         for attempt in self.attempts:
             lines += [f"{attempt.method}: {text}" for text in (*attempt.notes, attempt.error) if text]
@@ -174,7 +178,7 @@ class Comparison(Result):
             return []
         shares = {name: self.summary[name].map("{:.1%}".format, na_action="ignore") for name in SCORES[:2]}
         tested = [self.summary[["method"]].assign(**shares).join(self.summary[["gap", "flags"]]), *self.remarks]
-        if not (self.choice and self.choice.takes_simplest):
+        if not self.is_search:
             return tested
         trials = self.search.assign(accuracy=self.search["accuracy"].map("{:.1%}".format, na_action="ignore"))
         return [
@@ -193,7 +197,9 @@ class Comparison(Result):
                 metrics |= {
                     key("mitigation", method, name, attribute): audit.worst(name, attribute) for name in _LOGGED
                 }
-        children = [attempt.record() for attempt in self.attempts] if len(self.attempts) > 1 else []
+        children = (
+            [attempt.record() for attempt in self.attempts] if len(self.attempts) > 1 and not self.is_search else []
+        )
         tags, trials = {"shipped": self.saved}, self.search.to_dict("records")
         if self.choice and (chosen := self.choice.chosen):
             tags["chosen"] = chosen.title

@@ -1,6 +1,7 @@
 """What the features say of each row's outcome or group, from small models that are quick and seldom overfit."""
 
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,14 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import maxabs_scale, scale
+from threadpoolctl import threadpool_limits
 
 from fairsift.common.arrays import Floats, Ints
+from fairsift.common.parallel import worker_count
 from fairsift.data.encoding import TableEncoder
 
 _MOST_BOOSTED_CLASSES = 10  # each class costs a tree in every round
+_EFFORT_ON_GROUPS = 0.5
 _BLENDS = (0, 0.25, 0.5, 0.75, 1)
 _MANY_ROWS, _MANY_COLUMNS = 10_000, 100
 
@@ -29,10 +33,27 @@ def as_matrix(X: Any) -> Any:
     matrix = X.astype(np.float32)
     if not is_mark.all():
         matrix[:, ~is_mark] = scale(X[:, ~is_mark].astype(float))
-    return matrix
+    # The models' work grows with the cells that are stored, and most of a one-hot table's are 0.
+    return sparse.csr_matrix(matrix) if np.count_nonzero(matrix) < matrix.size / 2 else matrix
 
 
-def chances(matrix: Any, classes: Ints, weights: Floats, folds: Ints, effort: float = 1.0) -> Floats:
+def outcome_and_group_chances(
+    matrix: Any, outcomes: tuple[Ints, Floats], groups: tuple[Ints, Floats], folds: Ints, n_jobs: int | None
+) -> tuple[Floats, Floats]:
+    """Each is given as the rows' classes and weights. The two share nothing, and threads cost nothing to start."""
+    import xgboost  # noqa: F401  (two threads that import at once can break each other)
+
+    with (
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),  # it stops early on purpose
+        threadpool_limits(1),
+        ThreadPoolExecutor(min(2, worker_count(n_jobs))) as threads,
+    ):
+        of_outcomes = threads.submit(_chances, matrix, *outcomes, folds, 1)
+        of_groups = threads.submit(_chances, matrix, *groups, folds, _EFFORT_ON_GROUPS)
+        return of_outcomes.result(), of_groups.result()
+
+
+def _chances(matrix: Any, classes: Ints, weights: Floats, folds: Ints, effort: float) -> Floats:
     """Every row's chance of each class, shaped (fold, row, class), by models that did not see that fold.
 
     Trees and a linear model are blended as suits the rows that they did not see. `effort` scales the trees' number.
@@ -54,8 +75,7 @@ def _linear(matrix: Any, classes: Ints, n_classes: int, weights: Floats) -> Floa
     if len(seen) < 2:
         estimate[:, seen] = 1
         return estimate
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # it stops early on purpose
-        model = LogisticRegression(C=0.1, max_iter=15, tol=1e-3).fit(matrix[rows], classes[rows], weights[rows])
+    model = LogisticRegression(C=0.1, max_iter=15, tol=1e-3).fit(matrix[rows], classes[rows], weights[rows])
     estimate[:, seen] = model.predict_proba(matrix)
     return estimate
 
@@ -64,11 +84,8 @@ def _boosted(matrix: Any, classes: Ints, n_classes: int, weights_by_fold: list[F
     import xgboost
 
     n_rows, is_large = len(classes), len(classes) >= _MANY_ROWS
-    n_filled = (matrix != 0).sum() / n_rows
-    is_wide = n_filled > _MANY_COLUMNS
-    # XGBoost's work grows with the cells that are stored, and most of a one-hot table's are 0.
-    stored = sparse.csr_matrix(matrix) if n_filled < matrix.shape[1] / 2 else matrix
-    table = xgboost.DMatrix(stored, classes, nthread=1)
+    is_wide = matrix.size / n_rows > _MANY_COLUMNS  # a sparse matrix's size counts only what is stored
+    table = xgboost.DMatrix(matrix, classes, nthread=1)
     settings = {
         "max_depth": 4 if is_large and effort == 1 else 3,
         "eta": 0.4 if is_large or effort < 1 else 0.3,

@@ -36,7 +36,7 @@ class Recipe:
             return rows.y[used], None if weights is None else weights[used]
         margins = (self.margins.mean(axis=0) if fold is None else self.margins[fold])[used]
         labels = margins > 0
-        labels[[margins.argmin(), margins.argmax()]] = False, True  # a model needs both
+        labels[margins.argsort()[[0, -1]]] = False, True  # a model needs both, even if every margin is the same
         # A row that the rule is unsure of costs little if the model decides it the other way.
         return labels, np.sqrt(np.abs(margins) + 1e-6) * (1 if weights is None else weights[used])
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from fairsift.common.arrays import Bools, Floats
 from fairsift.metrics.bounds import Bounds
-from fairsift.mitigation.blind_chances import as_matrix, chances
+from fairsift.mitigation.blind_chances import as_matrix, outcome_and_group_chances
 from fairsift.mitigation.blind_folds import Folds, HeldOut
 from fairsift.mitigation.blind_limits import Limits
 from fairsift.mitigation.blind_rule import BlindRule
@@ -16,7 +16,6 @@ from fairsift.models import Model
 
 # Accuracy rewards a nearly constant rule where an outcome is rare, so the rarer decision may shrink only this far.
 _RARER_DECISION_KEPT = 0.75
-_EFFORT_ON_GROUPS = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +33,10 @@ class Teacher:
         matrix = as_matrix(_as_classifier_sees(plain.models[0], folds.features(plain.recipe)))
         groups, counted = rows.slots.clip(min=0), weights * (rows.slots >= 0)
         cells = 2 * groups + rows.y
-        favorable = chances(matrix, rows.y.astype(np.intp), weights, folds.of_row)[..., 1]
-        membership = chances(matrix, groups, counted, folds.of_row, _EFFORT_ON_GROUPS)
+        outcomes, membership = outcome_and_group_chances(
+            matrix, (rows.y.astype(np.intp), weights), (groups, counted), folds.of_row, folds.n_jobs
+        )
+        favorable = outcomes[..., 1]
 
         # The cut-off accepts as many as the plain model does, so that its class weights or threshold still count.
         share = np.average(plain.decided, weights=weights[judged])

@@ -116,7 +116,7 @@ class Report(Result):
             outcome = {"passed": not self.breaches, "breaches": self.breaches}
             record["gate"] = gate | outcome if self.gate_verdict else None
         for part in self.sections():
-            record |= part.to_dict() if part.section.name in ("tuning", "comparison") else part.entries()
+            record |= part.entries()
         last = {"notes": self.notes, "seconds": self.seconds, "config": self.config, "versions": self.versions}
         return plain(record | last)
 

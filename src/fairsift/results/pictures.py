@@ -17,9 +17,14 @@ class Picture:
 
 
 def as_pictures(figures: Figures) -> dict[str, Picture]:
+    from matplotlib.backends.backend_svg import FigureCanvasSVG
+
     pictures = {}
     with styled():
         for name, figure in figures:
+            if layout := figure.get_layout_engine():  # `savefig` would draw the whole figure once more for this
+                layout.execute(FigureCanvasSVG(figure).figure)
+                figure.set_layout_engine(None)
             file = io.BytesIO()
             figure.savefig(file, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
             svg = file.getvalue()

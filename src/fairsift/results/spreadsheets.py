@@ -6,14 +6,15 @@ _FORMULA = r"[\t\r]|\s*[=+\-@]"
 _NUMBER = r"[+-]?[\d.,]+(?:[eE][+-]?\d+)?%?|-"
 
 
-def csv_bytes(table: pd.DataFrame, separator: str = ",") -> bytes:
+def csv_bytes(table: pd.DataFrame) -> bytes:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     safe = table.set_axis(_as_text(pd.Series(table.columns, dtype="str")), axis=1)
     for position, dtype in enumerate(table.dtypes):
         if dtype.kind == "O":
             safe.isetitem(position, _as_text(table.iloc[:, position].astype("str")))
-    return safe.to_csv(sep=separator, index=False).encode()
+    return safe.to_csv(index=False).encode()
 
 
 def _as_text(cells: pd.Series) -> pd.Series:
-    return cells.mask(cells.str.match(_FORMULA) & ~cells.str.fullmatch(_NUMBER), "'" + cells)
+    is_suspect = cells.str.match(_FORMULA)
+    return cells.mask(is_suspect & ~cells.str.fullmatch(_NUMBER), "'" + cells) if is_suspect.any() else cells

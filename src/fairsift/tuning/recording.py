@@ -19,7 +19,6 @@ from fairsift.selection.context import Context
 if TYPE_CHECKING:
     from optuna import Study
 
-SAMPLING_RELEASE = "0.1.0"  # the last to change how rows are sampled. Stored counts stay valid until the next
 _PIECE = 60_000  # characters. MySQL's text column, the smallest, holds 65,535
 _MODELS_IN_A_BATCH = 5  # whole contexts differ so much in cost that workers would stand idle at the end
 

@@ -68,6 +68,9 @@ class MitigationSearch(Result):
     def details(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("verdict", "method", "metric", "objective", "plain", "override")}
 
+    def entries(self) -> dict[str, Any]:
+        return self.to_dict()
+
     def record(self) -> Record:
         metrics = {"front_size": len(self.front), **{name: self._pick[name] for name in ("test_score", "test_gap")}}
         return Record(metrics=metrics, children=list(trial_records(self.trials, self.parameters)))

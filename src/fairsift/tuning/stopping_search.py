@@ -116,6 +116,9 @@ class StoppingSearch(Result):
         names = ("verdict", "contexts", "models_trained", "models_reused", "winners", "override")
         return {name: getattr(self, name) for name in names} | {"recommended": self.advice.settings}
 
+    def entries(self) -> dict[str, Any]:
+        return self.to_dict()
+
     def record(self) -> Record:
         keys = (*TUNED, "mean_models", "fewest_models", "most_models", *_CORRELATIONS.values())
         best = {f"best_{name}/{key}": winner[key] for name, winner in self.winners.items() for key in keys}
