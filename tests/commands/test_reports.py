@@ -55,6 +55,9 @@ def reports(tmp_path_factory, empty_store):
     shutil.copy(empty_store, folder)
     table = applicants(4000, GROUPS).rename(columns={"club": DOLLARS, "merit": LONG})
     table.loc[:1500, "group"] = [SCRIPT, GROUPS[4], GROUPS[5]] * 500 + [SCRIPT]
+    is_marked_down = table["group"] == GROUPS[4]  # so that there is a gap, and a fix to report
+    table.loc[is_marked_down, DOLLARS] -= 2
+    table.loc[is_marked_down & (table["score"] < 0.8), "hired"] = "no"
     table.to_csv(folder / "t.csv", index=False)
     for name, words in JOBS.items():
         ended = command(folder, *words, f"output_dir={name}")

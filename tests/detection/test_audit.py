@@ -188,7 +188,8 @@ def test_consistency_leaves_a_row_out_of_its_own_neighbours():
 def test_impact_ratios_worked_example():
     _, decided, group = rows_with(a=(60, 0, 0, 40), b=(45, 0, 0, 55), rare=(2, 0, 0, 0), gone=(9, 0, 0, 0))
     scores = np.arange(211.0)  # the median is 105, so the last 94 of b are above it, and none of a
-    found = fairsift.audit(None, decided, sensitive_features=np.where(group == "gone", None, group), y_score=scores)
+    groups = np.where(group == "gone", None, group)
+    found = fairsift.audit(None, decided, sensitive_features=groups, y_score=scores, lower_is_favorable=False)
     table = found.impact.set_index(["basis", "group"])
     assert table.loc["decisions", "n"].to_dict() == {"a": 100, "b": 100, "rare": 2, "(missing)": 9}
     np.testing.assert_allclose(table.loc["decisions", "impact_ratio"], [1, 0.75, 1 / 0.6, np.nan])

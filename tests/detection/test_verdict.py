@@ -229,3 +229,13 @@ def test_a_headline_for_the_group_that_is_accepted_more_says_so():
     audit = fairsift.audit(truth, decided, sensitive_features=["men"] * 4 + ["women"] * 4, counts=people)
     assert audit.headline.worse_off == "men"
     assert "But “men” is accepted more often than “women”: 63.6% against 56.0%" in audit.verdict
+
+
+def test_a_gap_in_one_kind_of_error_is_not_denied_for_both_together():
+    truth, decided, people = [1, 1, 0, 0] * 2, [1, 0, 1, 0] * 2, [800, 200, 150, 850, 125, 375, 75, 425]
+    metrics = ["equal_opportunity_difference", "false_positive_rate_difference", "average_abs_odds_difference"]
+    groups = ["a"] * 4 + ["b"] * 4
+    for asked in (metrics, "standard"):
+        stories = fairsift.audit(truth, decided, sensitive_features=groups, counts=people, metrics=asked).stories
+        assert stories._states["average_abs_odds_difference"] == "a gap"
+        assert "no clear gap" not in stories.verdict

@@ -10,10 +10,10 @@ import pandas as pd
 from fairsift.clustering.watch import watch_list
 from fairsift.detection.gaps import Gap
 from fairsift.detection.measured import Measured
-from fairsift.detection.stories import story_of
+from fairsift.detection.stories import story_of, story_of_rate
 from fairsift.detection.tables import FAILING, UNDEFINED
 from fairsift.errors import amount
-from fairsift.metrics import IMPACT_RATIO
+from fairsift.metrics import IMPACT_RATIO, Metric
 from fairsift.metrics.sets import fame
 from fairsift.results import Printed, Result, Section
 from fairsift.results.wording import and_list
@@ -105,10 +105,21 @@ class Watch(Result):
             doubt = _DOUBTFUL if present & set(FAILING) else _UNDEFINED if UNDEFINED in present else _WITHIN
             states[metric.name] = _UNDEFINED if self.audit.is_constant else doubt
         for gap in sorted(self.gaps, key=lambda gap: not gap.is_trade_off):
-            for metric in gap.metrics:
+            for metric in (*gap.metrics, *self._failing_through(gap)):
                 name = "disparate_impact" if metric == IMPACT_RATIO else metric.name
                 states[name] = _TRADE_OFF if gap.is_trade_off else _GAP
         return states
+
+    def _failing_through(self, gap: Gap) -> list[Metric]:
+        """The metrics of two rates, which have no test of their own, that this gap takes beyond the tolerance."""
+        sides = gap.attribute.counts[[gap.group, gap.other]]
+        return [
+            metric
+            for metric in self.audit.judged_metrics
+            if len(metric.rates) > 1
+            and gap.story in map(story_of_rate, metric.rates)
+            and metric.strain(metric(*sides), self.audit.tolerances[metric.name]) > 1
+        ]
 
     def _renown(self, name: str) -> tuple[int, float]:
         return story_of(self.audit.metric(name)).rank, -fame(name)
