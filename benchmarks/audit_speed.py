@@ -10,8 +10,8 @@ from common import seconds, show
 import fairsift
 
 KINDS = {
-    "object, shared": lambda groups: groups.astype("category").astype(object),  # as read_csv gives them
-    "object, one for each cell": lambda groups: pd.Series([f"{name} "[:-1] for name in groups], dtype=object),
+    "object, shared": lambda groups: groups.astype("category").astype(object),
+    "object, one for each cell": lambda groups: groups.astype(object),
     "string": lambda groups: groups.astype("str"),
     "categorical": lambda groups: groups.astype("category"),
     "integer": lambda groups: pd.Series(pd.factorize(groups)[0]),

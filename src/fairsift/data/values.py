@@ -51,11 +51,13 @@ def factorize(values: Any, frequencies: Ints | None = None) -> tuple[Ints, list[
 
 
 def _codes_and_values(values: Any) -> tuple[Ints, Any]:
-    """A long column of objects usually holds the same few again and again, and addresses hash faster than text."""
+    """A long column of objects often holds the same few again and again, and addresses hash faster than text."""
     if getattr(values, "dtype", None) != np.dtype(object) or len(values) < 10_000:
         return pd.factorize(values)
-    objects = np.asarray(values)
-    by_address, addresses = pd.factorize(np.frombuffer(objects.tobytes(), np.intp), size_hint=1024)
+    objects, few = np.asarray(values), 1024  # pandas would make room for as many values as there are rows
+    if len(set(map(id, objects[:few]))) > few / 2:
+        return pd.factorize(objects, size_hint=few)
+    by_address, addresses = pd.factorize(np.frombuffer(objects.tobytes(), np.intp), size_hint=few)
     holders = np.empty(len(addresses), dtype=np.intp)
     holders[by_address] = np.arange(len(objects))
     codes, uniques = pd.factorize(objects[holders])
