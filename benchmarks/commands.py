@@ -18,6 +18,7 @@ TRAINING = [*FILE, "dataset.drop=decided"]
 COMMANDS = {
     "run": ["run", *TRAINING, "output_dir=out"],
     "audit": ["audit", *FILE, "dataset.prediction=decided"],
+    "audit model_uri=": ["audit", *FILE, "model_uri=out/model"],
     "tune": ["tune", *TRAINING, "model=xgboost"],
     "predict": ["predict", "model_uri=out/model", "output=decided.parquet"],
 }
@@ -94,17 +95,19 @@ def default_runs(folder: str) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         default_runs(folder)
-        here, by_command, by_call = Path(folder, "demo"), [], []
+        here, by_command, by_call, sizes = Path(folder, "demo"), [], [], {}
         for name, table in tables().items():
             table.to_csv(here / "t.csv", index=False)
             costs = [
                 cost([*FAIRSIFT, *words, "input=t.csv" if command == "predict" else "dataset.path=t.csv"], here)
                 for command, words in COMMANDS.items()
             ]
+            sizes[name] = np.array([(found.seconds, found.megabytes) for found in costs])
             by_command.append([name, *(f"{found.seconds:.1f} / {found.megabytes:,.0f}" for found in costs)])
             found = cost([sys.executable, __file__, "t.csv"], here)
             calls = json.loads(found.output.splitlines()[-1])
             by_call.append([name, *calls.values(), found.megabytes])
+    by_command.append(["Growth from adult", *(f"{t:.1f} / {m:.1f}" for t, m in sizes["10 x adult"] / sizes["adult"])])
     show("Commands with their defaults: seconds / peak MB", ["Table", *COMMANDS], by_command)
     show("Library calls, in seconds", ["Table", *calls, "Peak MB"], by_call)
 

@@ -111,3 +111,13 @@ def test_no_byte_of_a_password_is_written(here, store, launcher):
     assert result_in("out/0")["config"]["tracking"]["tags"]["db"] == f"mysql://***@{address}"
     assert "hunter2" not in failed.out + failed.err + done.out + done.err
     assert [path for path, content in contents().items() if b"hunter2" in content] == [Path("conf/experiment/e.yaml")]
+
+
+def test_a_password_in_a_swept_config_file_is_not_stored_with_the_jobs_results(here):
+    Path("conf/tune").mkdir(parents=True)
+    for name in "ab":
+        storage = f"postgresql+psycopg2://me:hunter2@127.0.0.1:{free_port()}/db"
+        Path(f"conf/tune/{name}.yaml").write_text(f"defaults: [stopping, _self_]\nstorage: {storage}\n")
+    ended = command(here, "tune", "-m", "tune=a,b", "hydra/launcher=submitit_local", "tracking.enabled=false")
+    assert "tune.storage could not be opened" in ended.err
+    assert {path.parent for path, content in contents().items() if b"hunter2" in content} == {Path("conf/tune")}

@@ -239,3 +239,12 @@ def test_a_gap_in_one_kind_of_error_is_not_denied_for_both_together():
         stories = fairsift.audit(truth, decided, sensitive_features=groups, counts=people, metrics=asked).stories
         assert stories._states["average_abs_odds_difference"] == "a gap"
         assert "no clear gap" not in stories.verdict
+
+
+def test_a_gap_to_people_of_no_known_group_is_neither_judged_nor_put_down_to_chance():
+    groups, people = np.repeat(["female", "male", "Not disclosed"], 2), [2000, 2000, 2050, 1950, 2700, 300]
+    audit = fairsift.audit(None, [1, 0] * 3, sensitive_features=groups, counts=people)
+    assert audit.answer.code == "no_gap"
+    assert "chance" not in audit.verdict
+    assert "not known do fare differently" in audit.verdict
+    assert "All groups are within the limits" in audit.stories.verdict

@@ -194,3 +194,11 @@ def test_an_explanation_shows_no_value_that_identifies_a_person(n_people):
     result = fairsift.explain(model, X, sensitive_features=GROUPS, method="all", rows=[0, 1], max_rows=60)
     assert "contact" in set(result.local["feature"]) & set(result.importance["feature"])
     assert "example.org" not in str(result.to_dict()) + "".join(table.to_csv() for table in result.tables().values())
+
+
+def test_the_library_flags_a_column_that_gives_the_outcome_away():
+    report = fairsift.run(
+        LogisticRegression(), NUMBERS.assign(paid=FLAGGED * 3.5), FLAGGED, sensitive_features=GROUPS, **BARE
+    )
+    assert "'paid' all but gives the target away" in report.data_notes[0]
+    assert "all but gives the target away" in report.to_html().partition("<main>")[0]

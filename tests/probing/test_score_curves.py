@@ -7,7 +7,8 @@ from scipy.special import expit
 from scipy.stats import ks_2samp, norm
 
 import fairsift
-from fairsift.detection.probing.score_tables import EQUAL_SCORES, PARITY, PROBABILITIES
+from fairsift.detection.probing.score_tables import EQUAL_SCORES, PROBABILITIES
+from fairsift.metrics.fairness import PARITY
 
 
 def scored(seed, n=2000, shift=0.0, extra=0.0):

@@ -118,9 +118,10 @@ def _sweep(command: str, composed: DictConfig, overrides: list[str]) -> int:
     is_ours = (saved := folder / "multirun.yaml").is_file() and b"config_name: fairsift" in saved.read_bytes()
     check_folder(folder, [] if is_ours else [saved.name])
     overrides += [f"hydra.sweep.dir={quoted(str(folder))}", f"++tracking.tags.multirun={quoted(sweep_id)}"]
-    for key, value in flattened(values_of(composed, config, resolve=False)):
-        if isinstance(value, str) and without_passwords(value) != value:  # from a file, and Hydra would save it
-            overrides.append(f"++{key}={quoted(OmegaConf.select(composed, key))}")
+    # A password from a file goes the way of a typed one, since Hydra would save it.
+    overrides += [
+        f"++{key}={quoted(OmegaConf.select(composed, key))}" for key in _keys_with_passwords(composed, config)
+    ]
     hydra: Any = GlobalHydra.instance().hydra  # `@hydra.main` would exit on an error, and gives no job's result
     with plain_errors():
         batches = hydra.multirun(CONFIG, _SweepJob(command), overrides, with_log_configuration=False)
@@ -138,6 +139,11 @@ def _sweep(command: str, composed: DictConfig, overrides: list[str]) -> int:
     return min((status for status, _ in bad), default=0)
 
 
+def _keys_with_passwords(composed: DictConfig, config: type) -> list[str]:
+    values = flattened(values_of(composed, config, resolve=False))
+    return [key for key, value in values if isinstance(value, str) and without_passwords(value) != value]
+
+
 @dataclass(frozen=True)
 class _SweepJob:
     """A job of a sweep. It reports a failure in place of raising it, so that the others go on."""
@@ -149,11 +155,14 @@ class _SweepJob:
         hydra = HydraConfig.get()
         words = map(without_passwords, hydra.overrides.task)
         typed = [word.removeprefix("++") for word in words if "tags.multirun" not in word]
+        config = _module(self.command).Config
         try:
-            values = values_of(composed, _module(self.command).Config)
+            values = values_of(composed, config)
             status, line = _execute(self.command, typed, values, Path(hydra.runtime.output_dir), self.cache)
         except Exception as error:
             status, line = explain_failure(error)
+        for key in _keys_with_passwords(composed, config):  # a launcher stores the config with the job's result
+            OmegaConf.update(composed, key, "***")
         text = f"#{hydra.job.num} {' '.join(typed)}\n    {'A gate failed. ' * (status == GATE_FAILED)}{line}"
         print(text, flush=True)
         return status, text

@@ -61,7 +61,7 @@ _COMPARE = """
   compare.dataset=NAME        Likewise compare.model, compare.method and compare.tags.KEY"""
 _PREDICT = """
   model_uri=URI               An MLflow URI or folder, or a joblib file. Loading it runs its code
-  input=FILE                  CSV or TSV (compressed too), Parquet, xlsx or xls
+  input=FILE                  CSV, TSV, JSON lines, Parquet, Feather or Excel
   output=FILE                 The same rows with a column `prediction`, as .csv, .tsv or .parquet"""
 
 COMMANDS = {

@@ -30,7 +30,6 @@ from fairsift.running.training import Training, outcomes_of
 from fairsift.tuning.results import MitigationSearch
 from fairsift.tuning.studies import Params, open_storage, open_study, search
 
-_VALIDATION_SHARE = 0.3
 _WORST_GAP = 1e6  # what the search is told of an undefined gap or a collapsed model
 
 
@@ -62,7 +61,7 @@ def tune_mitigation(config: Config, job: Job) -> Report:
     outer = Training(
         config.dataset.load(), build_estimator(config.model), config.test_size, config.seed, config.engine.n_jobs
     )
-    inner = Training(outer.train, outer.estimator, _VALIDATION_SHARE, outer.seed, outer.n_jobs)
+    inner = outer.inner()
 
     def settings_at(params: Params) -> Params:
         """Where a method has no setting `bound`, that is the width of its `constraints`."""

@@ -70,5 +70,5 @@ def giveaways(features: pd.DataFrame, y: Bools) -> dict[str, float]:
 def giveaway_warning(name: str, auc: float) -> str:
     return (
         f"The column {name!r} all but gives the target away (ROC-AUC {auc:.2f} on its own). "
-        "If it is known only after the outcome, leave it out with dataset.drop."
+        "If it is known only after the outcome, leave it out of X, or list it in dataset.drop."
     )

@@ -52,11 +52,10 @@ def factorize(values: Any, frequencies: Ints | None = None) -> tuple[Ints, list[
 
 def _codes_and_values(values: Any) -> tuple[Ints, Any]:
     """A long column of objects often holds the same few again and again, and addresses hash faster than text."""
-    if getattr(values, "dtype", None) != np.dtype(object) or len(values) < 10_000:
-        return pd.factorize(values)
-    objects, few = np.asarray(values), 1024  # pandas would make room for as many values as there are rows
-    if len(set(map(id, objects[:few]))) > few / 2:
-        return pd.factorize(objects, size_hint=few)
+    few = 1024  # pandas would make room for as many values as there are rows
+    is_long = getattr(values, "dtype", None) == np.dtype(object) and len(values) >= 10_000
+    if not is_long or len(set(map(id, (objects := np.asarray(values))[:few]))) > few / 2:
+        return pd.factorize(values, size_hint=few)
     by_address, addresses = pd.factorize(np.frombuffer(objects.tobytes(), np.intp), size_hint=few)
     holders = np.empty(len(addresses), dtype=np.intp)
     holders[by_address] = np.arange(len(objects))

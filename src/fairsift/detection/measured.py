@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from fairsift.data.labels import Labels
@@ -40,6 +41,13 @@ class Measured:
         """The evaluation metrics over all rows."""
         rows = self.evaluation[self.evaluation["attribute"] == OVERALL]
         return dict(zip(rows["metric"], rows["value"], strict=True))
+
+    @cached_property
+    def statuses(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each shaped (comparison, metric): of the known groups, and of those that mean "not known"."""
+        is_known = np.array([code not in attribute.unknown for attribute in self.counts for code in attribute.others])
+        statuses = self.metrics["status"].to_numpy().reshape(len(is_known), -1)
+        return statuses[is_known], statuses[~is_known]
 
     @property
     def is_constant(self) -> bool:

@@ -11,7 +11,7 @@ from fairsift.detection.findings import ONE_DECISION, gap_finding
 from fairsift.detection.gaps import Gap
 from fairsift.detection.measured import Measured
 from fairsift.detection.stories import story_of
-from fairsift.detection.tables import FAILING, PASSES
+from fairsift.detection.tables import FAILING, FAILS, PASSES
 from fairsift.errors import amount
 from fairsift.metrics import Metric
 from fairsift.metrics.rates import divide, selection_rate, total
@@ -53,8 +53,10 @@ def answer(audit: Measured, gaps: Sequence[Gap]) -> Answer:
     text = f"No gap. The groups are treated alike, within the limits set, in {subjects}."
     if any(not (factors <= 1).all() for factors in growth.values()):
         text += " Some combinations of groups have too few people to judge."
-    elif audit.metrics["status"].isin(FAILING).any():
-        text += " The few figures below that pass a limit do so by no more than chance would explain."
+    elif np.isin(audit.statuses[0], FAILING).any():
+        text += " The few figures below that are past a limit could be so by chance."
+    if (audit.statuses[1] == FAILS).any():
+        text += " People whose group is not known do fare differently, but are not judged."
     return Answer(NO_GAP, text)
 
 

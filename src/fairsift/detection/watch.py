@@ -98,10 +98,9 @@ class Watch(Result):
 
     @cached_property
     def _states(self) -> dict[str, str]:
-        statuses = self.audit.metrics["status"].to_numpy().reshape(-1, len(self.audit.audited))
         states = {}
-        for metric, column in zip(self.audit.audited, statuses.T, strict=True):
-            present = set(column)
+        for metric, column in zip(self.audit.audited, self.audit.statuses[0].T, strict=True):
+            present = set(column) or {UNDEFINED}
             doubt = _DOUBTFUL if present & set(FAILING) else _UNDEFINED if UNDEFINED in present else _WITHIN
             states[metric.name] = _UNDEFINED if self.audit.is_constant else doubt
         for gap in sorted(self.gaps, key=lambda gap: not gap.is_trade_off):

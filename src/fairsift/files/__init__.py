@@ -1,4 +1,4 @@
-"""Users' own files: CSV and TSV (compressed too), Parquet and Excel."""
+"""Users' own files: CSV, TSV and JSON lines (compressed too), Parquet, Feather and workbooks."""
 
 from fairsift.files.opening import open_table
 from fairsift.files.predictions import Predictions, read_predictions

@@ -7,6 +7,8 @@ from fairsift.errors import InputError, suggestion
 from fairsift.files.source import UNREADABLE, TableSource, unreadable
 from fairsift.files.spec import ReadOptions
 
+_JSON_ENDINGS = {".jsonl", ".ndjson", ".json"}  # a compressed file has one more
+
 
 def open_table(path: object, wanted: list[str], options: ReadOptions) -> TableSource:
     """Open a file whose header holds the `wanted` columns."""
@@ -38,10 +40,7 @@ def _reader_of(file: Path) -> Callable[[Path, list[str], ReadOptions], TableSour
         from fairsift.files.spreadsheet import Spreadsheet
 
         return Spreadsheet
-    if {".jsonl", ".ndjson", ".json"} & {suffix.lower() for suffix in file.suffixes[-2:]} and ending not in (
-        ".csv",
-        ".tsv",
-    ):
+    if ending not in (".csv", ".tsv") and _JSON_ENDINGS & {suffix.lower() for suffix in file.suffixes[-2:]}:
         from fairsift.files.json_lines import JsonLines
 
         return JsonLines

@@ -10,8 +10,8 @@ from fairsift.detection import Audit, AuditSettings, audit_outcomes
 from fairsift.detection.gaps import Gap
 from fairsift.metrics import IMPACT_RATIO, METRICS
 from fairsift.metrics.bounds import Bounds
+from fairsift.metrics.fairness import PARITY
 
-PARITY = "statistical_parity_difference"
 # A fix that is fitted to the very edge of the tolerance would miss it on new rows half the time.
 _SHARE_OF_TOLERANCE = 0.5
 

@@ -13,6 +13,7 @@ from fairsift.fixing.effect import NOTICEABLE, Effect, strain_of
 
 _ROOM_TO_SPARE = 0.8  # of a tolerance. A gap on its very edge is past it on new rows half the time
 _NEARLY_AS_FAIR = 0.25  # of the limit
+_SMALL_COST = "is not clearly over two points less accurate than"
 _TOO_WIDE, _NEEDS_GROUP = "it leaves a wider gap than another", "it uses each person's group in the decision"
 
 
@@ -45,7 +46,8 @@ class Choice:
         if trial is chosen:
             peers = "that bring the gap within the limit" if trial.effect.is_within_tolerance else "that narrow it most"
             if self.takes_simplest:
-                return f"chosen: of the models {peers}, it is the simplest with no clear extra cost"
+                beside = "the best of them" if is_costly(trial.effect) else "the plain model"
+                return f"chosen: of the models {peers}, it is the simplest that {_SMALL_COST} {beside}"
             return f"chosen: of the methods {peers}, it has the highest balanced accuracy"
         if trial not in self._fair(self.allow_sensitive):
             if trial.effect.is_within_tolerance:
@@ -53,8 +55,10 @@ class Choice:
             return "it leaves a gap past the limit" if chosen.effect.is_within_tolerance else _TOO_WIDE
         if not self.takes_simplest:
             return "its balanced accuracy is lower than the chosen one's"
-        is_simpler = self.trials.index(trial) < self.trials.index(chosen)
-        return "it narrows the gap too, but clearly costs accuracy" if is_simpler else "a simpler change is enough"
+        if self.trials.index(trial) < self.trials.index(chosen):
+            return "it narrows the gap too, but clearly costs accuracy"
+        is_better = trial.effect.beside(chosen.effect).score_change()[0] > 0
+        return "a simpler change is enough" + ", though this one is more accurate" * is_better
 
     def table(self) -> pd.DataFrame:
         """Every trial, the plain model first."""

@@ -13,8 +13,9 @@ from fairsift.detection import Audit, AuditSettings, audit_outcomes
 from fairsift.detection.paired import ONLY_AFTER, ONLY_BEFORE, Paired
 from fairsift.detection.tables import FAILING, PASSING
 from fairsift.detection.worst import WorstGap, compared, worst_size
-from fairsift.fixing.aim import PARITY, Aim
+from fairsift.fixing.aim import Aim
 from fairsift.metrics import EVALUATION, IMPACT_RATIO
+from fairsift.metrics.fairness import PARITY
 from fairsift.metrics.intervals import interval
 from fairsift.metrics.metric import Range
 from fairsift.metrics.rates import selection_rate

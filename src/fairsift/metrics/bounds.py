@@ -5,9 +5,11 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from fairsift.errors import InputError, suggestion
+from fairsift.metrics.fairness import METRICS
 from fairsift.metrics.metric import Range
 
 Bounds = dict[str, Range]
+_SYMMETRIC = ("statistical_parity_difference", "error_rate_difference", "average_odds_difference")
 
 
 def parse_bounds(given: object, argument: str, known: Collection[str]) -> Bounds:
@@ -32,3 +34,8 @@ def parse_bounds(given: object, argument: str, known: Collection[str]) -> Bounds
 def is_within(value: Any, bounds: Range) -> Any:
     """False for NaN. A value on a bound is within it, whatever rounding did to it."""
     return (value >= bounds[0] - 1e-12) & (value <= bounds[1] + 1e-12)
+
+
+def are_symmetric(bounds: Mapping[str, Range]) -> bool:
+    """Whether they ask the same whichever label is the favourable one."""
+    return all(METRICS[name].size or (name in _SYMMETRIC and low == -high) for name, (low, high) in bounds.items())

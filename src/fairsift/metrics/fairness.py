@@ -10,6 +10,7 @@ from fairsift.metrics import rates
 from fairsift.metrics.metric import Metric
 from fairsift.metrics.rates import divide, total
 
+PARITY = "statistical_parity_difference"
 Combine = Callable[[Floats, Floats], Floats]
 _ODDS = (rates.false_positive_rate, rates.true_positive_rate)
 _IN_BOTH = "gaps in acceptance where the true outcome is favourable, and where it is not"

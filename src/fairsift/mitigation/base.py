@@ -20,11 +20,11 @@ from fairsift.data.labels import Labels, encode_labels, label_key
 from fairsift.data.values import as_column, as_weights, check_aligned, factorize
 from fairsift.errors import InputError, listing, suggestion
 from fairsift.metrics.bounds import Bounds
+from fairsift.metrics.fairness import PARITY
 from fairsift.mitigation.group_index import GroupIndex
 from fairsift.mitigation.rules import Rule
 from fairsift.models import Learner
 
-PARITY = "statistical_parity_difference"
 DEFAULT_CONSTRAINTS: Bounds = {PARITY: (-0.02, 0.02)}
 AIMS_BY_CONSTRAINT = {"demographic_parity": PARITY, "equalized_odds": "equalized_odds_difference"}
 _ROWS_CHECKED_FOR_COLLAPSE = 2_000

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from fairsift.common.arrays import Floats
 from fairsift.errors import InputError, listing
 from fairsift.metrics import METRICS
-from fairsift.metrics.bounds import Bounds, parse_bounds
+from fairsift.metrics.bounds import Bounds, are_symmetric, parse_bounds
 from fairsift.mitigation.base import DEFAULT_CONSTRAINTS, Mitigator, Span, TrainingRows
 from fairsift.mitigation.blind_folds import Folds, HeldOut, Recipe
 from fairsift.mitigation.blind_limits import BOUNDABLE
@@ -15,7 +15,6 @@ from fairsift.mitigation.blind_teaching import Teacher
 from fairsift.mitigation.rules import ModelRule
 
 _MOST_ROUNDS = 3
-_SYMMETRIC = ("statistical_parity_difference", "error_rate_difference", "average_odds_difference")
 
 
 class FairRefit(Mitigator):
@@ -97,8 +96,7 @@ class FairRefit(Mitigator):
         return parse_bounds(given, "constraints", METRICS)
 
     def _is_symmetric(self) -> bool:
-        bounds = self._bounds().items()
-        return all(METRICS[name].size or (name in _SYMMETRIC and low == -high) for name, (low, high) in bounds)
+        return are_symmetric(self._bounds())
 
     def _fit(self, rows: TrainingRows) -> None:
         folds = Folds(self._learner(self.estimator, rows), rows, self.seed_, self.n_jobs)

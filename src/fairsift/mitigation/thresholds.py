@@ -10,14 +10,13 @@ import pandas as pd
 from fairsift.common.arrays import Bools, Counts, Floats, Ints
 from fairsift.errors import InputError, suggestion
 from fairsift.metrics import EVALUATION, FN, FP, METRICS, TN, TP
-from fairsift.metrics.bounds import parse_bounds
+from fairsift.metrics.bounds import are_symmetric, parse_bounds
 from fairsift.metrics.rates import RATES, total
 from fairsift.mitigation.base import DEFAULT_CONSTRAINTS, Span, TrainingRows
 from fairsift.mitigation.cut_search import ROUNDING, Bounds, Cuts, ReferenceBounds, WorstPairBound, group_cuts
 from fairsift.mitigation.rules import MeanScore, Rule
 from fairsift.mitigation.scoring import PostProcessor
 
-_SYMMETRIC = ("statistical_parity_difference", "error_rate_difference", "average_odds_difference")
 _SLACK_STEPS = 200
 _TIE_BREAK = 1e-4  # of the worth of a typical row
 # As shares of what the best thresholds gain over a constant decision.
@@ -159,9 +158,7 @@ class FairThresholds(PostProcessor):
         if isinstance(bounds, WorstPairBound):
             return bounds.rate in ("selection_rate", "error_rate", "accuracy")
         assert isinstance(bounds, ReferenceBounds)
-        return all(
-            METRICS[name].size or (name in _SYMMETRIC and low == -high) for name, (low, high) in bounds.ranges.items()
-        )
+        return are_symmetric(bounds.ranges)
 
     def _fit(self, rows: TrainingRows) -> None:
         held_out = self._held_out_scores(self.estimator, rows)

@@ -7,19 +7,18 @@ from fairsift.common.progress import tracked, working
 from fairsift.data.values import as_table
 from fairsift.detection import Audit, AuditSettings
 from fairsift.errors import listing
-from fairsift.fixing.aim import PARITY, Aim, choose_aim
+from fairsift.fixing.aim import Aim, choose_aim
 from fairsift.fixing.choice import Choice
 from fairsift.fixing.comparison import Comparison
 from fairsift.fixing.drivers import sensitive_places
 from fairsift.fixing.effect import Bench
 from fairsift.metrics import IMPACT_RATIO
+from fairsift.metrics.fairness import PARITY
 from fairsift.mitigation import MITIGATORS
 from fairsift.running.methods import try_method
 from fairsift.running.plan import ALL, SEARCH, Config, Plan
 from fairsift.running.searching import search
 from fairsift.running.training import Training
-
-_VALIDATION_SHARE = 0.3
 
 
 def mitigate(plan: Plan, training: Training, audit: Audit, settings: AuditSettings) -> Comparison:
@@ -73,9 +72,7 @@ def _with_constraints(method: str, settings: Config, plan: Plan, aim: Aim) -> Co
 
 def _choose(methods: dict[str, Config], plan: Plan, training: Training, bench: Bench) -> Choice:
     """Each method is fitted on some of the training rows, and judged on the rest."""
-    inner = Training(
-        training.train, training.estimator, _VALIDATION_SHARE, training.seed, training.n_jobs, prefit=training.prefit
-    )
+    inner = training.inner()
     inner_bench = bench.for_trials(inner.test_outcomes)
     trials = [
         try_method(*method, plan, inner, inner_bench) for method in tracked(methods.items(), "Choosing", len(methods))

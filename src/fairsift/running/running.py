@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fairsift.common.seeds import as_seed
+from fairsift.data.association import giveaway_warning, giveaways
 from fairsift.data.dataset import Dataset, Preparation
 from fairsift.data.groups import require_two_groups
 from fairsift.data.inputs import as_input
@@ -114,7 +115,10 @@ def run(
     dataset = _as_dataset(X, y, sensitive_features, **groups)
     dataset = replace(dataset, **Extras.of(controls, time, every, None, y, None, sensitive_features).for_dataset())
     dataset = without_identifiers(dataset, model_needs_them=prefit or encodes_own_input(estimator), keep=categorical)
-    return run_dataset(dataset, estimator, settings, prefit=prefit)
+    # As with dataset.features, the user has listed these columns, so one that tells the outcome is kept.
+    leaks = (giveaway_warning(name, auc) for name, auc in giveaways(dataset.features, dataset.y).items())
+    preparation = replace(dataset.preparation, warnings=(*leaks, *dataset.preparation.warnings))
+    return run_dataset(replace(dataset, preparation=preparation), estimator, settings, prefit=prefit)
 
 
 def _as_dataset(X: Any, y: Any, sensitive_features: Any, **arguments: Any) -> Dataset:

@@ -27,6 +27,7 @@ from fairsift.selection.context import Context
 from fairsift.selection.selecting import select_from_counts, select_in
 
 T = TypeVar("T")
+_VALIDATION_SHARE = 0.3
 _UNSEEN_ROWS = "The model was given as fitted. These figures hold only if it was not trained on these rows."
 
 
@@ -95,6 +96,10 @@ class Training:
             return self.outcomes
         rows, scores = self.split[1], self.outcomes.scores
         return outcomes_of(self.test, self.outcomes.y_pred[rows], None if scores is None else scores[rows])
+
+    def inner(self) -> "Training":
+        """The training rows, split again, so that a choice can be made without the test rows."""
+        return Training(self.train, self.estimator, _VALIDATION_SHARE, self.seed, self.n_jobs, prefit=self.prefit)
 
     def plain_model(self) -> FairModel:
         return FairModel.of(self.model, self.train)

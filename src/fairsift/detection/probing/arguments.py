@@ -67,9 +67,8 @@ class Extras:
         pending = replace(_some(outcomes, is_pending), y_true=None)
         if is_pending.all():
             return pending, features
-        return replace(_some(outcomes, ~is_pending), pending=pending), None if features is None else features[
-            ~is_pending
-        ]
+        labelled = replace(_some(outcomes, ~is_pending), pending=pending)
+        return labelled, None if features is None else features[~is_pending]
 
 
 def encode_baseline(baseline: Any, y_pred: Any, labels: Labels, counts: Any) -> Bools:

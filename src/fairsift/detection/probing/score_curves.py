@@ -9,9 +9,10 @@ import pandas as pd
 
 from fairsift.detection.counting import SMALL_GROUP
 from fairsift.detection.probing.figures import draw_calibration, draw_curves
-from fairsift.detection.probing.score_tables import EQUAL_SCORES, MOST_GROUPS, PARITY, PROBABILITIES, ScoreTables
+from fairsift.detection.probing.score_tables import EQUAL_SCORES, MOST_GROUPS, PROBABILITIES, ScoreTables
 from fairsift.detection.stories import story_of
 from fairsift.errors import amount
+from fairsift.metrics.fairness import PARITY
 from fairsift.results import Result, Section
 from fairsift.results.charts import Figures
 from fairsift.results.wording import and_list, quoted

@@ -15,9 +15,9 @@ from fairsift.detection.probing.calibration import equal_bins, gap_at_equal_scor
 from fairsift.detection.probing.cut_offs import Curve, Ranked
 from fairsift.detection.probing.rows import Masses, rows_by_group
 from fairsift.detection.tables import Record
+from fairsift.metrics.fairness import PARITY
 from fairsift.metrics.significance import holm
 
-PARITY = "statistical_parity_difference"
 EQUAL_SCORES, PROBABILITIES = "same meaning as in the reference", "matches the probabilities"
 MOST_GROUPS = 12  # of an attribute, the largest
 _TRUE_OUTCOMES = {PARITY: None, "equal_opportunity_difference": True, "false_positive_rate_difference": False}
