@@ -9,7 +9,7 @@ from support import applicants
 from fairsift import InputError
 from fairsift.files import FileSpec, load_file
 from fairsift.files.dates import parse_dates
-from fairsift.files.numbers import parse_numbers
+from fairsift.files.numbers import parse_numbers, plain_numbers
 
 TABLE = applicants(60, groups=("Zoë", "NA", "None")).drop(columns=["score", "guess"])
 TABLE["Größe (cm)"] = np.arange(60) % 40 + 150
@@ -216,3 +216,12 @@ def test_the_order_of_day_and_month():
     assert [parse_dates(unclear, dayfirst)[0].month for dayfirst in (True, False)] == [2, 1]
     with pytest.raises(InputError, match="one order"):
         parse_dates(pd.Series(["13/02/2021", "02/13/2021"]), None)
+
+
+@given(st.lists(st.from_regex(r"(-?[0-9]{1,4}(\.[0-9]{1,4})?(e-?[0-9])?)?", fullmatch=True), min_size=1, max_size=6))
+def test_the_quick_reading_of_plain_numbers_is_pythons_and_leaves_codes_alone(texts):
+    numbers = plain_numbers(pd.Series(texts, dtype="category"), with_point=True)
+    if any(text.lstrip("-")[:1] == "0" and text.lstrip("-")[1:2].isdigit() for text in texts):
+        assert numbers is None
+    else:
+        np.testing.assert_array_equal(numbers, [float(text or "nan") for text in texts])
