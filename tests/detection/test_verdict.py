@@ -231,6 +231,20 @@ def test_a_headline_for_the_group_that_is_accepted_more_says_so():
     assert "But “men” is accepted more often than “women”: 63.6% against 56.0%" in audit.verdict
 
 
+@pytest.mark.parametrize(
+    ("people", "is_trade_off"),
+    [
+        ([5250, 1750, 750, 2250, 4400, 600, 1600, 3400], True),  # 60% of each are accepted, though records differ
+        ([3500, 1500, 2500, 2500, 4400, 600, 1600, 3400], False),  # the same, with records alike
+    ],
+)
+def test_a_gap_that_comes_of_equal_acceptance_and_unequal_records_says_so(people, is_trade_off):
+    groups = ["men"] * 4 + ["women"] * 4
+    audit = fairsift.audit([1, 1, 0, 0] * 2, [1, 0, 1, 0] * 2, sensitive_features=groups, counts=people)
+    assert audit.headline.worse_off == "men"
+    assert ("is accepted about as often as “women”: 60.0% against 60.0%" in audit.verdict) == is_trade_off
+
+
 def test_a_gap_in_one_kind_of_error_is_not_denied_for_both_together():
     truth, decided, people = [1, 1, 0, 0] * 2, [1, 0, 1, 0] * 2, [800, 200, 150, 850, 125, 375, 75, 425]
     metrics = ["equal_opportunity_difference", "false_positive_rate_difference", "average_abs_odds_difference"]

@@ -14,13 +14,14 @@ from fairsift.detection.stories import story_of
 from fairsift.detection.tables import FAILING, FAILS, PASSES
 from fairsift.errors import amount
 from fairsift.metrics import Metric
-from fairsift.metrics.rates import divide, selection_rate, total
+from fairsift.metrics.rates import base_rate, divide, selection_rate, total
 from fairsift.results.wording import about, and_list, percent, quoted
 
 GAP, NO_GAP, TOO_FEW_ROWS, CANNOT_TELL = "gap", "no_gap", "too_few_rows", "cannot_tell"
 # Rows are enough when the tolerance is this many standard errors wide. A fair model's interval then fits within
 # it 19 times in 20, and a gap beyond it is nearly always established.
 _ERRORS_IN_TOLERANCE = 4
+_ALIKE = 0.95  # two rates are, if the lower is this share of the higher
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def answer(audit: Measured, gaps: Sequence[Gap]) -> Answer:
     if audit.is_constant:
         return Answer(CANNOT_TELL, ONE_DECISION)
     if gaps:
-        return Answer(GAP, gap_finding(audit, gaps[0]).text + _if_accepted_more(gaps[0]) + _others_worse_off(gaps))
+        return Answer(GAP, gap_finding(audit, gaps[0]).text + _if_trade_off(gaps[0]) + _others_worse_off(gaps))
     attributes = [attribute for attribute in audit.counts if not attribute.is_intersection]
     if lonely := [attribute.name for attribute in attributes if len(attribute.known) < 2]:
         return Answer(CANNOT_TELL, f"Fewer than two groups are known for {lonely[0]}, so they cannot be compared.")
@@ -60,16 +61,20 @@ def answer(audit: Measured, gaps: Sequence[Gap]) -> Answer:
     return Answer(NO_GAP, text)
 
 
-def _if_accepted_more(gap: Gap) -> str:
-    """A reader who acted on such a headline alone would favour the group that is already ahead."""
-    rates = selection_rate(gap.attribute.counts[list(gap.sides)])
-    ours, theirs = (percent(float(rate)) for rate in rates)
-    if gap.is_accepted_less or ours == theirs:
+def _if_trade_off(gap: Gap) -> str:
+    """Acting on the headline alone would favour a group that is already accepted more, or whose records are better."""
+    counts = gap.attribute.counts[list(gap.sides)]
+    (ours, theirs), (our_records, their_records) = selection_rate(counts), base_rate(counts)
+    if ours * _ALIKE > theirs:
+        relation = "more often than"
+    elif ours >= theirs * _ALIKE and our_records * _ALIKE > their_records:
+        relation = "about as often as"
+    else:
         return ""
     worse, other = (quoted(gap.attribute.groups[code]) for code in gap.sides)
     return (
-        f" But {worse} is accepted more often than {other}: {ours} against {theirs}. This is a trade-off, and "
-        "narrowing the one gap could widen the other."
+        f" But {worse} is accepted {relation} {other}: {percent(ours)} against {percent(theirs)}. This is a trade-off: "
+        "narrowing the one gap could widen the other. It also trusts the recorded outcomes, which can be biased."
     )
 
 
