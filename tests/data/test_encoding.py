@@ -11,6 +11,7 @@ from fairsift.data.encoding import TableEncoder
 from fairsift.data.labels import Labels
 from fairsift.data.splits import assign_folds, split_rows
 from fairsift.data.values import factorize
+from fairsift.metrics.counts import tally
 from fairsift.models import Learner
 from fairsift.models.weighting import resample_by_weight
 
@@ -73,3 +74,21 @@ def test_a_long_column_is_coded_as_a_short_one_is(dtype):
     long_codes, long_values = factorize(pd.concat([short] * 4000))
     assert (long_codes == np.tile(codes, 4000)).all()
     assert long_values == values
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        np.array([3, -2, 7]),
+        np.array([0, 1, 2]),
+        np.array([-128, 127, 0], dtype=np.int8),
+        np.array([-(2**63), 2**63 - 1, 0]),
+        np.array(["b", None, "a"], dtype=object),
+    ],
+    ids=str,
+)
+def test_a_long_column_is_coded_as_its_values_say(values):
+    picks = np.random.default_rng(0).integers(3, size=70_000)
+    codes, distinct = factorize(values[picks])
+    assert np.array([*distinct, None], dtype=object)[codes].tolist() == values[picks].tolist()
+    assert tally(picks, 4).tolist() == [*np.bincount(picks), 0]

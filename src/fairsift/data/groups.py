@@ -14,6 +14,7 @@ from fairsift.data.identifiers import holds_contact_details
 from fairsift.data.labels import label_key
 from fairsift.data.values import as_column, as_table, check_aligned, factorize, spelling
 from fairsift.errors import InputError, suggestion
+from fairsift.metrics.counts import tally
 
 # Rows with no value form this visible group. It is the reference only on request.
 MISSING = "(missing)"
@@ -220,7 +221,7 @@ def _quoted(group: str) -> str:
 
 
 def _largest(n_groups: int, unknown: Sequence[int], codes: Ints, frequencies: Ints | None) -> int:
-    sizes = np.bincount(codes, frequencies, minlength=n_groups)
+    sizes = tally(codes, n_groups, frequencies)
     sizes[list(unknown)] -= sizes.max() + 1
     return int(sizes.argmax())
 

@@ -11,8 +11,10 @@ import pandas as pd
 from fairsift.common.arrays import Ints
 from fairsift.data.inputs import is_other_frame
 from fairsift.errors import InputError, listing
+from fairsift.metrics.counts import tally
 
 _INVISIBLE = " \0\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
+_LONG, _FEW = 10_000, 1_024
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 
 
@@ -51,16 +53,20 @@ def factorize(values: Any, frequencies: Ints | None = None) -> tuple[Ints, list[
 
 
 def _codes_and_values(values: Any) -> tuple[Ints, Any]:
-    """A long column of objects often holds the same few again and again, and addresses hash faster than text."""
-    few = 1024  # pandas would make room for as many values as there are rows
-    is_long = getattr(values, "dtype", None) == np.dtype(object) and len(values) >= 10_000
-    if not is_long or len(set(map(id, (objects := np.asarray(values))[:few]))) > few / 2:
-        return pd.factorize(values, size_hint=few)
-    by_address, addresses = pd.factorize(np.frombuffer(objects.tobytes(), np.intp), size_hint=few)
-    holders = np.empty(len(addresses), dtype=np.intp)
-    holders[by_address] = np.arange(len(objects))
-    codes, uniques = pd.factorize(objects[holders])
-    return codes.take(by_address), uniques
+    """As `pd.factorize`. Hashing is most of an audit's time, and two kinds of long column can do with less."""
+    dtype = getattr(values, "dtype", None)
+    if isinstance(dtype, np.dtype) and len(array := np.asarray(values)) >= _LONG:
+        if dtype.kind == "i" and (size := int(array.max()) - int(low := array.min()) + 1) < _FEW:
+            codes = np.subtract(array, low, dtype=np.intp)
+            occurs = tally(codes, size) > 0
+            return codes if occurs.all() else (occurs.cumsum() - 1).take(codes), np.flatnonzero(occurs) + low
+        if dtype.kind == "O" and len(set(map(id, array[:_FEW]))) < _FEW / 2:  # the same objects, again and again
+            by_address, addresses = pd.factorize(np.frombuffer(array.tobytes(), np.intp), size_hint=_FEW)
+            holders = np.empty(len(addresses), dtype=np.intp)
+            holders[by_address] = np.arange(len(array))
+            codes, uniques = pd.factorize(array[holders])
+            return codes.take(by_address), uniques
+    return pd.factorize(values, size_hint=_FEW)  # or it makes room for as many values as there are rows
 
 
 def as_column(values: Any, argument: str) -> Any:
