@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from common import show
+from threadpoolctl import threadpool_limits
 
 import fairsift
 from fairsift.detection import Audit
@@ -54,7 +55,8 @@ def cost(work: Callable[[], object]) -> tuple[float, float]:
 def main() -> None:
     tables, rows = [table(n) for n in (10_000, 100_000, 1_000_000)], []
     for name, ask in QUESTIONS.items():
-        costs = np.array([cost(partial(ask, some)) for some in tables])
+        with threadpool_limits(1):  # idle threads spin, which would count as CPU time
+            costs = np.array([cost(partial(ask, some)) for some in tables])
         rows.append([name, *costs[:, 0].tolist(), costs[-1, 1], *(costs[1:] / costs[:-1]).max(axis=0).tolist()])
     header = ["Question", "10,000 rows", "100,000", "1,000,000", "MB there", "Time grows", "Memory grows"]
     show("CPU seconds, and the most that they grow with ten times the rows", header, rows)

@@ -3,6 +3,7 @@
 import json
 import platform
 import shlex
+import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
@@ -112,7 +113,9 @@ class Job:
         model_files = {f"model/{name}": content for name, content in record.model_files.items()}
         if model_files:
             report.model_uri = f"runs:/{run.id}/{record.model_name}" if run else local_uri
+        started = time.perf_counter()
         record.files = report.files(also_listed=list(model_files))
+        record.metrics["seconds/report"] = time.perf_counter() - started
         try:
             write_folder(self.folder, record.files | model_files)
         except OSError as error:

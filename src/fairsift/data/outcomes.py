@@ -1,6 +1,6 @@
 """Decisions and true outcomes by group, encoded: all that an audit needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,10 @@ class Outcomes:
     time: pd.Series | None = None  # dates, numbers or text; may be missing
     every: str | None = None  # the length of a window, for dates
     pending: "Outcomes | None" = None  # with `time`: the rows that have a decision, but no true outcome yet
+
+    def take(self, rows: Ints) -> "Outcomes":
+        columns = {name: value.take(rows, axis=0) for name, value in vars(self).items() if hasattr(value, "shape")}
+        return replace(self, attributes=tuple(attribute.take(rows) for attribute in self.attributes), **columns)
 
 
 def encode_outcomes(

@@ -182,8 +182,7 @@ def audit_outcomes(
     def attributes_of(rows: Outcomes) -> list[Attribute]:
         return with_intersections(rows) if settings.intersections else list(rows.attributes)
 
-    attributes = attributes_of(outcomes)
-    counted = [count_groups(outcomes, attribute) for attribute in attributes]
+    counted = [count_groups(outcomes, attribute) for attribute in attributes_of(outcomes)]
     sums = {part: getattr(counted[0], part).sum(axis=0, keepdims=True) for part in ("rows", "counts", "squares")}
     overall = replace(counted[0], name=OVERALL, groups=(OVERALL,), reference=0, unknown=(), **sums)
 
@@ -194,11 +193,8 @@ def audit_outcomes(
         fairness += gaps
         evaluation += rates
 
-    scores = None
-    if (scored := probes.scored) is not None:
-        scores = measure_scores(
-            scored, attributes if scored is outcomes else attributes_of(scored), settings.confidence
-        )
+    scored = probes.scored
+    scores = None if scored is None else measure_scores(scored, attributes_of(scored), settings.confidence)
     consistency = None
     if features is not None and not features.columns.empty:
         consistency = measure_consistency(features, outcomes.y_pred, outcomes.weights, settings.seed)

@@ -21,7 +21,7 @@ def find_header(rows: Sequence[Sequence[object]], wanted: Iterable[str]) -> tupl
         if exact == keys:
             return (2 * len(keys), len(cells)), position
         # Near misses count too, so that a misspelt name is answered from the real header.
-        near = sum(bool(get_close_matches(key, cells[:200], n=1, cutoff=0.75)) for key in keys - exact)
+        near = sum(bool(get_close_matches(key, cells[:200], n=1, cutoff=0.75)) for key in sorted(keys - exact)[:12])
         if (fit := (2 * len(exact) + near, len(cells))) > best[0]:
             best = (fit, position)
     return best

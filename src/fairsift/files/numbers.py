@@ -19,6 +19,7 @@ _APOSTROPHES = "'\N{RIGHT SINGLE QUOTATION MARK}"
 _UNIT = f"[{_SPACES}]*(?:[$€£¥₹%]|USD|EUR|GBP|CHF)[{_SPACES}]*"
 _OTHER_MARK = {".": ",", ",": "."}
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # East Asian keyboards type full-width digits
+_NO_MISFITS = pd.Series([], dtype="str")
 FIRST_ROWS = 10_000  # they settle how a column is read, wherever a batch ends
 
 
@@ -77,13 +78,12 @@ class NumberReader:
     def parse(self, column: pd.Series) -> tuple[pd.Series, pd.Series]:
         """The column as floats, and the distinct texts that are neither numbers nor missing."""
         if pd.api.types.is_numeric_dtype(column):
-            return column, pd.Series([], dtype="str")
-        if not self._has_started:
-            self._has_started = True
-            if len(column) > FIRST_ROWS:
-                self.parse(column.iloc[:FIRST_ROWS].astype("str"))
+            return column, _NO_MISFITS
+        is_first, self._has_started = not self._has_started, True
         if (plain := self._parse_plain(column)) is not None:
-            return plain, pd.Series([], dtype="str")
+            return plain, _NO_MISFITS
+        if is_first and len(column) > FIRST_ROWS:
+            self.parse(column.iloc[:FIRST_ROWS].astype("str"))
         codes, texts = distinct_texts(column)
         point = _read(texts, ".")
         comma = _read(texts, ",") if texts.str.contains("[.,]").any() else point
@@ -112,10 +112,19 @@ class NumberReader:
         return numbers
 
     def _parse_plain(self, column: pd.Series) -> pd.Series | None:
-        """The usual case, quickly: numbers as programs write them, which hold nothing new to remember."""
-        if self.mark == ",":
+        """The usual case, quickly: numbers as programs write them, where no comma has been met."""
+        if self.mark == "," or "," in self._clear | self._doubtful:
             return None
-        return plain_numbers(column, with_point="." in self._clear, with_doubtful="." in self._doubtful)
+        numbers = plain_numbers(column, with_point=self.decimal == "." or "." in self._clear)
+        if numbers is not None and not (self._clear and self._doubtful):
+            texts = column.cat.categories.astype("str")
+            is_doubtful = texts.str.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}([eE].*)?")
+            is_clear = texts.str.contains(".", regex=False) & ~is_doubtful
+            for examples, fitting in ((self._clear, is_clear), (self._doubtful, is_doubtful)):
+                if not examples and (rows := np.append(fitting, False)[column.array.codes]).any():
+                    examples["."] = f"{column.iloc[rows.argmax()]!r}{in_row(column, rows)}"
+            self.mark = "." if self._doubtful else None
+        return numbers
 
     def _settle(self, name: object, doubtful: pd.Series, point: pd.Series, comma: pd.Series) -> None:
         mark = next(iter(self._clear), self.decimal)
@@ -140,15 +149,13 @@ class NumberReader:
         )
 
 
-def plain_numbers(column: pd.Series, *, with_point: bool, with_doubtful: bool = True) -> pd.Series | None:
-    """A file's column as floats, if it is written as programs write numbers. A doubtful one is such as 1.770."""
+def plain_numbers(column: pd.Series, *, with_point: bool) -> pd.Series | None:
+    """A file's column as floats, if it is written as programs write numbers."""
     if not isinstance(column.dtype, pd.CategoricalDtype):
         return None
     decimals = r"(\.[0-9]+)?([eE][-+]?[0-9]+)?" if with_point else ""
     texts = pd.Series(column.cat.categories).astype("str")
     if not texts.str.fullmatch(f"(-?(0|[1-9][0-9]*){decimals})?").all():
-        return None
-    if with_point and not with_doubtful and texts.str.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}").any():
         return None
     numbers = texts.mask(texts == "").astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
     return pd.Series(np.append(numbers, np.nan)[column.array.codes], index=column.index, name=column.name)

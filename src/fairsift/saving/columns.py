@@ -159,6 +159,8 @@ def read_columns(
 
 def find_input(name: str, available: Iterable[Any]) -> Any:
     """Which of the available columns is the one that the model calls `name`."""
+    if isinstance(available, pd.Index) and available.is_unique and name in available:  # quick on a wide table
+        return name
     labels = list(available)
     if labels.count(name) > 1:
         raise InputError(f"There are two columns named {name!r}. Rename or remove one.")

@@ -64,10 +64,10 @@ class Extras:
         outcomes = replace(outcomes, controls=controls, time=time, every=self.every)
         if is_pending is None:
             return outcomes, features
-        pending = replace(_some(outcomes, is_pending), y_true=None)
+        pending = replace(outcomes.take(np.flatnonzero(is_pending)), y_true=None)
         if is_pending.all():
             return pending, features
-        labelled = replace(_some(outcomes, ~is_pending), pending=pending)
+        labelled = replace(outcomes.take(np.flatnonzero(~is_pending)), pending=pending)
         return labelled, None if features is None else features[~is_pending]
 
 
@@ -102,9 +102,3 @@ def as_time(time: Any) -> pd.Series | None:
 def _holds_series(columns: object) -> bool:
     members = columns.values() if isinstance(columns, dict) else columns if isinstance(columns, list | tuple) else ()
     return any(isinstance(member, pd.Series) for member in members)
-
-
-def _some(outcomes: Outcomes, is_kept: Bools) -> Outcomes:
-    columns = {name: value for name, value in vars(outcomes).items() if hasattr(value, "shape")}
-    attributes = tuple(attribute.take(np.flatnonzero(is_kept)) for attribute in outcomes.attributes)
-    return replace(outcomes, attributes=attributes, **{name: column[is_kept] for name, column in columns.items()})

@@ -27,7 +27,7 @@ class Probes:
     followed: Sequence[Metric]
     controlled: Outcomes | None
     timed: Outcomes | None
-    scored: Outcomes | None
+    scored: Outcomes | None  # the lowest score first, and rows with none last
     paired: Outcomes | None  # with a baseline's decisions
 
     @classmethod
@@ -40,7 +40,8 @@ class Probes:
             )
         sources = [rows for rows in (outcomes, sample) if rows is not None]
         controlled = next((rows for rows in sources if rows.controls is not None), None)
-        scored = next((rows for rows in sources if rows.scores is not None), None)
+        # Sorted once, so that all later work on the scores reads memory in order.
+        scored = next((rows.take(rows.scores.argsort()) for rows in sources if rows.scores is not None), None)
         timed, paired = (None if part is None else outcomes for part in (outcomes.time, outcomes.baseline))
         return cls(followed, controlled, timed, scored, paired)
 

@@ -28,7 +28,7 @@ _CURVE_COLUMNS = ["attribute", "group", "reference", "metric", "cut_off", "value
 @dataclass(frozen=True, eq=False)
 class ScoreTables:
     audit: Measured
-    outcomes: Outcomes
+    outcomes: Outcomes  # in order of score
 
     @cached_property
     def are_probabilities(self) -> bool:
@@ -114,7 +114,7 @@ class ScoreTables:
     @cached_property
     def _order(self) -> Ints:
         """The rows that have a score, the lowest first."""
-        return np.argsort(self._scores)[: np.count_nonzero(~np.isnan(self._scores))]
+        return np.flatnonzero(~np.isnan(self._scores))
 
     @cached_property
     def _grid(self) -> Floats:
