@@ -22,6 +22,9 @@ from support import (
     wait_for,
 )
 
+from fairsift.tracking.record import Record
+from fairsift.tracking.writing import Run
+
 AUDIT = (
     "audit",
     "dataset.path=t.csv",
@@ -152,3 +155,27 @@ def test_a_shared_server_takes_runs_models_and_comparisons(here, tmp_path_factor
             assert all(line.endswith(" s)") for line in ended.err.splitlines())  # only progress, on a slow machine
     assert result_in()["runs_used"] == 1
     assert not Path("mlflow.db").exists()
+
+
+def test_two_runs_that_store_the_same_data_set_at_once_both_finish(store):
+    """The second run comes between the first one's check for the data set and its insert."""
+    from sqlalchemy import event
+    from sqlalchemy.orm import Session
+
+    records = [Record(name, tags={"data_fingerprint": "abc"}, files={"report.html": b"."}) for name in "ab"]
+    first, second = (Run.start(store.tracking_uri, None, record) for record in records)
+    overtaken = []
+
+    def overtake(session, *_):
+        if not overtaken and any(type(row).__name__ == "SqlDataset" for row in session.new):
+            overtaken.append(True)
+            second.finish(records[1])
+
+    event.listen(Session, "before_flush", overtake)
+    try:
+        first.finish(records[0])
+    finally:
+        event.remove(Session, "before_flush", overtake)
+    assert overtaken
+    for run in map(store.get_run, (first.id, second.id)):
+        assert (run.info.status, len(run.inputs.dataset_inputs)) == ("FINISHED", 1)

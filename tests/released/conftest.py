@@ -1,7 +1,7 @@
 """What release 0.1.0 wrote, unpacked. scripts/make_released_fixtures.py made the archives."""
 
+import shutil
 import sqlite3
-import tarfile
 from contextlib import closing
 from pathlib import Path
 
@@ -13,8 +13,7 @@ import pytest
 def released(here):
     """The working folder, as a user of 0.1.0 left it."""
     for archive in (Path(__file__).parent / "0.1.0").glob("*.tar.xz"):
-        with tarfile.open(archive) as tar:
-            tar.extractall(here, filter="data")
+        shutil.unpack_archive(archive, here)
     return here
 
 

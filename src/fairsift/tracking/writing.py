@@ -68,6 +68,7 @@ class Run(NamedTuple):
 
     def write(self, record: Record) -> Logged:
         from mlflow.entities import DatasetInput, Metric, Param, RunTag
+        from mlflow.exceptions import MlflowException
 
         client, now = open_client(self.uri), int(time.time() * 1000)
         run = client.get_run(self.id)
@@ -90,7 +91,10 @@ class Run(NamedTuple):
             synchronous=True,
         )
         if dataset := _dataset(run.data.tags | record.tags) if "data_fingerprint" in record.tags else None:
-            client.log_inputs(self.id, [DatasetInput(dataset)])
+            try:
+                client.log_inputs(self.id, [DatasetInput(dataset)])
+            except MlflowException:  # another run stored the data set between MLflow's check and its insert
+                client.log_inputs(self.id, [DatasetInput(dataset)])
         if record.files:
             with on_disk({prefix + name: content for name, content in record.files.items()}) as folder:
                 client.log_artifacts(self.id, folder)
