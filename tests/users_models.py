@@ -1,16 +1,18 @@
 """Models as users build them, each with the kind of input that it is given."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import polars as pl
+from catboost import CatBoostClassifier
 from imblearn.pipeline import make_pipeline as make_resampling_pipeline
 from imblearn.under_sampling import RandomUnderSampler
 from lightgbm import LGBMClassifier
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
@@ -31,6 +33,14 @@ CATEGORIES = MIXED.astype({"town": "category"})
 # `club`, the proxy for the group, is absent in half of the rows. To XGBoost that is missing, and not 0.
 SPARSE = sparse.csr_matrix(NUMBERS.assign(club=NUMBERS["club"].where(NUMBERS["club"] > 0.5, 0)))
 TREES = {"n_estimators": 5, "max_depth": 3, "learning_rate": 0.5, "n_jobs": 1, "random_state": 0}
+CATBOOST = {
+    "iterations": 10,
+    "depth": 3,
+    "learning_rate": 0.5,
+    "verbose": False,
+    "allow_writing_files": False,
+    "thread_count": 1,
+}
 
 
 class OnlyPredicts(ClassifierMixin, BaseEstimator):
@@ -72,7 +82,7 @@ class Case:
     def fitted(self, positions=None):
         """The user's own fit."""
         positions = np.arange(len(TABLE)) if positions is None else positions
-        return clone(self.estimator).fit(self.rows(positions), np.asarray(self.y)[positions])
+        return deepcopy(self.estimator).fit(self.rows(positions), np.asarray(self.y)[positions])
 
     def _column(self, name, values):
         return pl.Series(name, values) if isinstance(self.X, pl.DataFrame) else pd.Series(values, name=name)
@@ -98,6 +108,7 @@ CASES = {
     "predict_only": Case(OnlyPredicts(), NUMBERS),
     "xgboost": Case(XGBClassifier(enable_categorical=True, **TREES), CATEGORIES, (0, 1)),
     "lightgbm": Case(LGBMClassifier(verbose=-1, **TREES), CATEGORIES),
+    "catboost": Case(CatBoostClassifier(cat_features=["town"], **CATBOOST), MIXED),
     "imblearn": Case(make_resampling_pipeline(RandomUnderSampler(random_state=0), LogisticRegression()), NUMBERS),
     "sparse": Case(XGBClassifier(**TREES), SPARSE, (0, 1)),
     "polars": Case(LogisticRegression(), pl.from_pandas(NUMBERS), (1, 2)),

@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from catboost import CatBoostClassifier
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import BaggingClassifier, HistGradientBoostingClassifier, StackingClassifier, VotingClassifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, TunedThresholdClassifierCV
 from sklearn.neighbors import KNeighborsClassifier
@@ -14,12 +16,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from support import result_in
-from users_models import CATEGORIES, MIXED, NUMBERS, TABLE, TREES, OnlyPredicts, own_split, scaled_logit
+from users_models import CATBOOST, CATEGORIES, MIXED, NUMBERS, TABLE, TREES, OnlyPredicts, own_split, scaled_logit
 from xgboost import XGBClassifier
 
 import fairsift
 from fairsift import InputError
 from fairsift.mitigation import ExponentiatedGradient, FairThresholds, RejectOption, Reweighing
+from fairsift.models.copying import unfitted
 
 BARE = {"method": None, "mitigation": None, "explain": None, "scan": False, "n_jobs": 1}
 GROUPS, HIRED = TABLE["group"], TABLE["hired"]
@@ -202,3 +205,23 @@ def test_the_library_flags_a_column_that_gives_the_outcome_away():
     )
     assert "'paid' all but gives the target away" in report.data_notes[0]
     assert "all but gives the target away" in report.to_html().partition("<main>")[0]
+
+
+@pytest.mark.parametrize("is_in_pipeline", [False, True])
+def test_a_copy_of_catboost_keeps_what_was_given_to_its_fit(is_in_pipeline):
+    coded = MIXED.assign(town=pd.factorize(MIXED["town"])[0])
+    fitted = CatBoostClassifier(class_weights={"yes": 1, "no": 3}, **CATBOOST).fit(coded, HIRED, cat_features=["town"])
+    given = make_pipeline("passthrough", fitted) if is_in_pipeline else fitted
+    refitted = Reweighing(given, strength=0, pos_label="no").fit(coded, HIRED, sensitive_features=GROUPS)
+    expected = CatBoostClassifier(class_weights={"yes": 1, "no": 3}, cat_features=["town"], **CATBOOST)
+    expected.fit(coded, HIRED, sample_weight=np.ones(len(coded)))
+    np.testing.assert_allclose(refitted.favorable_score(coded), expected.predict_proba(coded)[:, 1], atol=1e-9)
+    assert unfitted(FrozenEstimator(fitted)).estimator.is_fitted()
+
+
+def test_a_search_with_catboost_leaves_no_files_and_prints_nothing(here, capfd):
+    model = CatBoostClassifier(iterations=10, depth=3, learning_rate=0.5, cat_features=[0], save_snapshot=True)
+    report = fairsift.run(model, MIXED, HIRED, sensitive_features=GROUPS, pos_label="yes", method=None, n_jobs=1)
+    assert len(report.mitigation.search) > 1
+    assert not [attempt.error for attempt in report.mitigation.attempts if attempt.error]
+    assert (list(here.iterdir()), capfd.readouterr().out) == ([], "")

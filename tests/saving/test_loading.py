@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
+from catboost import CatBoostClassifier
 from hypothesis import given
 from hypothesis import strategies as st
 from mlflow.models import infer_signature
@@ -18,6 +19,8 @@ from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
+from support import result_in
+from users_models import CATBOOST
 
 from fairsift import InputError
 from fairsift.saving import load_model
@@ -99,6 +102,74 @@ def test_native_categories(flavor, is_signed, X, rows, decide):
     getattr(mlflow, flavor).save_model(model, "model", signature=infer_signature(X) if is_signed else None, **QUICK)
     assert type(load_model("model").estimator) is type(model)
     assert decide("model", "some.csv") == model.predict(typed).tolist()[::-1][:50]
+
+
+@pytest.mark.parametrize("learned_as", [str, int])
+def test_catboost_gets_its_codes_as_it_learned_them_or_the_doubt_is_named(learned_as, rows, decide, cli):
+    rows = rows.replace({"post code": {"NA": "777", "1234": "55"}}).assign(sex=rows["id"] % 2)
+    rows[rows.columns[::-1]].to_csv("rows.csv", index=False)
+    typed = rows.astype({"post code": learned_as})
+    typed.to_parquet("rows.parquet")
+    X = typed[["post code", "years", "income"]]
+    model = CatBoostClassifier(**CATBOOST).fit(X, rows["repaid"], cat_features=["post code", "years"])
+    mlflow.catboost.save_model(model, "signed", signature=infer_signature(X), **QUICK)
+    joblib.dump(model, "model.joblib")
+    assert hasattr(load_model("signed").estimator, "predict_proba")
+    assert decide("signed") == decide("model.joblib", "rows.parquet") == model.predict(X).tolist()
+
+    roles = ("dataset.target=repaid", "dataset.favorable=1", "dataset.sensitive=sex", "tracking.enabled=false")
+    for uri, file in (("signed", "rows.csv"), ("model.joblib", "rows.parquet")):
+        ended = cli("audit", f"model_uri={uri}", f"dataset.path={file}", *roles, "explain=none", "output_dir=out")
+        assert ended.status == 0, ended.err
+        favored = {row["group"]: row["tp"] + row["fp"] for row in result_in()["audit"]["groups"]}
+        assert favored == {str(sex): model.predict(X[rows["sex"] == sex]).sum() for sex in (0, 1)}
+    for words in (("predict", "input=rows.csv", "output=o.csv"), ("audit", "dataset.path=rows.csv", *roles)):
+        assert "as text or as numbers" in cli(*words, "model_uri=model.joblib").err
+
+
+class NearBy:
+    """It names its column, and shows nothing of the type."""
+
+    feature_names_in_ = ("post code",)
+
+    def predict(self, X):
+        return X["post code"].isin(["01234", "00501"]).astype(int).to_numpy()
+
+
+@pytest.mark.parametrize("file", ["t.parquet", "t.feather", "t.jsonl"])
+def test_text_in_a_file_with_types_stays_text_for_every_command(file, rows, decide, cli):
+    rows = rows.replace({"post code": {"NA": "777"}}).assign(sex=rows["id"] % 2).drop(columns="id")
+    rows.to_parquet("t.parquet"), rows.to_feather("t.feather"), rows.to_json("t.jsonl", orient="records", lines=True)
+    joblib.dump(NearBy(), "model.joblib")
+    assert decide("model.joblib", file) == NearBy().predict(rows).tolist()
+    roles = ("dataset.target=repaid", "dataset.favorable=1", "dataset.sensitive=sex", "tracking.enabled=false")
+    for command in (["audit"], ["run", "method=none", "mitigation=none"]):
+        ended = cli(*command, "model_uri=model.joblib", f"dataset.path={file}", *roles, "output_dir=out")
+        assert ended.status == 0, ended.err
+        favored = {row["group"]: row["tp"] + row["fp"] for row in result_in()["audit"]["groups"]}
+        assert favored == {str(sex): NearBy().predict(rows[rows["sex"] == sex]).sum() for sex in (0, 1)}
+
+
+def test_rows_that_the_model_refuses_are_bad_input(rows, cli):
+    X = rows[["post code", "years"]].replace({"post code": {"NA": "x", "1234": "y"}})
+    joblib.dump(CatBoostClassifier(cat_features=[0], **CATBOOST).fit(X, rows["repaid"]), "model.joblib")
+    X.mask(X == "x").assign(repaid=rows["repaid"], sex=rows["id"] % 2).to_csv("gaps.csv", index=False)
+    data = ("dataset.path=gaps.csv", "dataset.target=repaid", "dataset.favorable=1", "dataset.sensitive=sex")
+    for words in (
+        ("audit", "model_uri=model.joblib", *data),
+        ("predict", "model_uri=model.joblib", "input=gaps.csv", "output=o.csv"),
+        ("run", "model._target_=catboost.CatBoostClassifier", "model.cat_features=[0]", *data),
+    ):
+        ended = cli(*words, "tracking.enabled=false")
+        assert (ended.status, "NaN values should be converted" in ended.err) == (2, True), ended.err
+
+
+def test_catboost_that_was_fitted_on_an_array(rows, decide):
+    X = rows[["years", "income"]]
+    model = CatBoostClassifier(**CATBOOST).fit(X.to_numpy(), rows["repaid"])
+    joblib.dump(model, "model.joblib")
+    X.to_csv("two.csv", index=False)
+    assert decide("model.joblib", "two.csv") == model.predict(X.to_numpy()).tolist()
 
 
 def test_a_python_model_gets_the_types_of_its_signature(X, decide):

@@ -12,6 +12,7 @@ from fairsift.files.counts import count_hints, read_counts
 from fairsift.files.joining import UNMATCHED, SecondFile
 from fairsift.files.numbers import NumberReader
 from fairsift.files.opening import open_table
+from fairsift.files.source import TableSource
 from fairsift.files.spec import FileSpec
 from fairsift.files.tally import ROWS
 
@@ -38,8 +39,11 @@ class UserTable:
         self.spec = spec.spelled_as(self.columns)
         self.name = spec.name or self.source.path.name
 
+    def source_of(self, column: str) -> TableSource:
+        return self.second.source if self.second and column in self.second.columns else self.source
+
     def decimal(self, column: str) -> str | None:
-        return (self.second.source if self.second and column in self.second.columns else self.source).decimal
+        return self.source_of(column).decimal
 
     def read(self, columns: list[str]) -> Rows:
         """Every row. A table of counts becomes a row for each person, if that is within `max_rows`."""

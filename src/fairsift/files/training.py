@@ -1,5 +1,6 @@
 """A user's file as a data set to train on, or for a fitted model to decide."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Protocol
 
@@ -26,6 +27,8 @@ from fairsift.files.tally import ROWS
 class FittedModel(Protocol):
     @property
     def columns(self) -> list[str] | None: ...
+
+    def keeping_text(self, table: pd.DataFrame, typed: Iterable[str]) -> pd.DataFrame: ...
 
     def inputs(self, table: pd.DataFrame, decimal: str | None, dayfirst: bool | None) -> pd.DataFrame: ...
 
@@ -104,5 +107,6 @@ def _model_inputs(table: pd.DataFrame, user: UserTable, model: FittedModel) -> t
     names = model.columns or spec.listed("features") or list(choose_features(table, user, None, strict=True)[0])
     used = [find_column(name, user.columns, "A column that the model needs") for name in names]
     unused = [name for name in user.columns if name not in (*used, spec.target)]
-    inputs = model.inputs(table[used], user.source.decimal, spec.dayfirst)
+    cells = model.keeping_text(table[used], [name for name in used if user.source_of(name).is_typed])
+    inputs = model.inputs(cells, user.source.decimal, spec.dayfirst)
     return inputs.set_axis(table.index), dict.fromkeys(unused, "not read by the model")

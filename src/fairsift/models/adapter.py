@@ -1,5 +1,7 @@
 """The one way to ask a fitted classifier about rows, whatever its kind, labels and input."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +13,20 @@ from fairsift.data.encoding import TableEncoder, as_categories
 from fairsift.data.inputs import as_input, column_names, take_columns
 from fairsift.data.labels import Labels, encode_labels, label_key
 from fairsift.data.values import as_column, factorize
-from fairsift.errors import InputError, listing
-from fairsift.models.inspecting import without_encoding
+from fairsift.errors import InputError, cause_of, listing
+from fairsift.models.inspecting import recorded_columns, without_encoding
+
+
+@contextmanager
+def refusals_explained() -> Iterator[None]:
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # the user's model may fail in any way
+        raise InputError(
+            f"The model refused the rows ({cause_of(error)}). Check that the columns hold what it was trained on."
+        ) from error
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +57,8 @@ class Model:
             labels = encode_labels({"the model's classes": classes}, labels.favorable if labels else pos_label)[1]
         elif labels is None:
             labels = Labels(1, 0) if pos_label is None else Labels(pos_label, None)
-        return cls(estimator, labels, _recorded_columns(encoder or estimator), encoder)
+        columns = recorded_columns(encoder or estimator)
+        return cls(estimator, labels, None if columns is None else tuple(map(str, columns)), encoder)
 
     def arranged(self, X: Any) -> Any:
         """With just the columns that it reads, in its order."""
@@ -84,6 +99,7 @@ class Model:
             classes = sorted(label for label in vars(self.labels).values() if label is not None)
         return label_key(classes[0]) == label_key(self.labels.favorable)
 
+    @refusals_explained()
     def _decide(self, inputs: Any) -> Bools:
         codes, decided = factorize(as_column(self.estimator.predict(inputs), "What the model predicts"))
         favorable, keys = label_key(self.labels.favorable), [label_key(label) for label in decided]
@@ -96,6 +112,7 @@ class Model:
             )
         return np.array([key == favorable for key in keys], dtype=bool)[codes]
 
+    @refusals_explained()
     def _score(self, inputs: Any) -> Floats:
         estimator = self.estimator
         # Weights or a fold may have left it only one outcome to learn.
@@ -117,9 +134,3 @@ def _is_fitted(estimator: Any) -> bool:
     except NotFittedError:
         return False
     return True
-
-
-def _recorded_columns(estimator: Any) -> tuple[Any, ...] | None:
-    names = getattr(estimator, "feature_names_in_", None)
-    # LightGBM makes names up for an array.
-    return None if names is None or list(names[:1]) == ["Column_0"] else tuple(map(str, names))

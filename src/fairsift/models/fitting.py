@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from fairsift.common.arrays import Bools, Floats
 from fairsift.data.encoding import TableEncoder, as_categories, text_categories
@@ -15,6 +14,7 @@ from fairsift.data.labels import Labels, label_key
 from fairsift.data.values import as_table, column_kind
 from fairsift.models import inspecting
 from fairsift.models.adapter import Model
+from fairsift.models.copying import seeded, unfitted
 from fairsift.models.weighting import fit_weighted
 
 Encoding = Literal["none", "categories", "numbers"]
@@ -35,6 +35,8 @@ class Learner:
             return estimator
         inspecting.check_classifier(estimator)
         encoder, estimator = inspecting.without_encoding(estimator)
+        if inspecting.has_part_from(estimator, "catboost"):
+            estimator = unfitted(estimator)  # whose settings name its categorical columns
         return cls(estimator, _labels_for(estimator, labels), "numbers" if encoder else _encoding(estimator, X, is_raw))
 
     def fit(self, X: Any, favored: Bools, *, seed: int, weights: Floats | None = None) -> Model:
@@ -47,7 +49,7 @@ class Learner:
         elif self.encoding == "categories":
             categories = text_categories(inputs)
             inputs = as_categories(inputs, categories)
-        estimator, y = _seeded(self.estimator, seed), self.labels.decode(favored)
+        estimator, y = seeded(self.estimator, seed), self.labels.decode(favored)
         with warnings.catch_warnings():
             # scikit-learn's networks swallow Ctrl-C, and would hand back a half-trained model.
             warnings.filterwarnings("error", "Training interrupted by user")
@@ -93,12 +95,3 @@ def _encoding(estimator: Any, X: Any, is_raw: bool) -> Encoding:
         has_text or has_categories or has_odd_names or (has_gaps and not inspecting.takes_missing_values(estimator))
     )
     return "numbers" if is_raw or cannot_take else "none"
-
-
-def _seeded(estimator: Any, seed: int) -> Any:
-    copy = clone(estimator)
-    settings = copy.get_params(deep=True)
-    open_seeds = [
-        name for name, value in settings.items() if name.rpartition("__")[2] == "random_state" and value is None
-    ]
-    return copy.set_params(**dict.fromkeys(open_seeds, seed)) if open_seeds else copy

@@ -1,4 +1,4 @@
-"""What input an estimator can take, judged by its parts and settings."""
+"""What input an estimator can take, judged by its parts, its settings and what it recorded."""
 
 from typing import Any
 
@@ -15,6 +15,7 @@ _RAW_READERS = (ColumnTransformer, FunctionTransformer, OneHotEncoder, OrdinalEn
 # Each names columns, by position or name, so an encoding of ours would move it to the wrong ones.
 _PER_COLUMN_SETTINGS = (
     "cat_features",
+    "embedding_features",
     "categorical_feature",
     "categorical_features",
     "feature_types",
@@ -23,6 +24,7 @@ _PER_COLUMN_SETTINGS = (
     "interaction_cst",
     "monotone_constraints",
     "monotonic_cst",
+    "text_features",
 )
 
 
@@ -47,6 +49,26 @@ def parts_of(estimator: Any) -> list[Any]:
 def has_part_from(estimator: Any, library: str) -> bool:
     kinds = (kind for part in parts_of(estimator) for kind in type(part).__mro__)
     return any(kind.__module__.partition(".")[0] == library for kind in kinds)
+
+
+def is_catboost(part: Any) -> bool:
+    return any(kind.__module__ == "catboost.core" for kind in type(part).__mro__) and hasattr(part, "fit")
+
+
+def recorded_columns(fitted: Any) -> tuple[Any, ...] | None:
+    """The names of the columns that it was fitted on, which each library keeps in its own way."""
+    for attribute in ("feature_names_in_", "feature_names_", "feature_names", "feature_name"):
+        if (recorded := getattr(fitted, attribute, None)) is not None:
+            names = tuple(recorded() if callable(recorded) else recorded)
+            # LightGBM and CatBoost make names up for an array.
+            is_made_up = names[:1] == ("Column_0",) or (is_catboost(fitted) and names[0] == "0")
+            return None if is_made_up else names
+    return recorded_columns(fitted.best_estimator_) if hasattr(fitted, "best_estimator_") else None
+
+
+def recorded_width(fitted: Any) -> int | None:
+    """A CatBoost model that was loaded from a file says 0."""
+    return len(fitted.feature_names_) if is_catboost(fitted) else getattr(fitted, "n_features_in_", None) or None
 
 
 def encodes_own_input(estimator: Any) -> bool:

@@ -57,12 +57,14 @@ def _groups(features: Any, sensitive: Any) -> Any:
 
 
 def _decisions(model: Any, dataset: Any, column: str | None) -> Any:
+    from fairsift.models.inspecting import recorded_columns
+
     if model is None:
         return dataset.predictions_data
     features = dataset.features_data
     # The sensitive column is in the data, but a model that was fitted without it would refuse it.
     try:
-        names = getattr(model.get_raw_model(), "feature_names_in_", None)
+        names = recorded_columns(model.get_raw_model())
     except (AttributeError, NotImplementedError):
         names = None
     decided = model.predict(features[list(names)] if names is not None and hasattr(features, "columns") else features)

@@ -15,7 +15,7 @@ from fairsift.data.dataset import Dataset
 from fairsift.data.outcomes import Outcomes
 from fairsift.data.splits import cells_of, split_rows
 from fairsift.detection import Audit
-from fairsift.errors import InputError
+from fairsift.errors import InputError, cause_of
 from fairsift.explanation import ExplainSettings, Explanation, explain_rows
 from fairsift.metrics import Metric
 from fairsift.mitigation.rules import MeanScore
@@ -145,11 +145,10 @@ class Training:
         try:
             with warnings.catch_warnings(record=True, action="default") as caught:
                 yield
-        except InputError:
+        except (InputError, MemoryError):
             raise
-        except (ValueError, TypeError) as error:
-            cause = str(error).strip().splitlines()[0]
-            raise InputError(f"The model could not be trained: {cause} Check its settings.") from error
+        except Exception as error:  # the user's model may fail in any way
+            raise InputError(f"The model could not be trained ({cause_of(error)}). Check its settings.") from error
         texts = (f"While training: {str(found.message).strip().splitlines()[0]}" for found in caught or ())
         self.notes = list(dict.fromkeys([*self.notes, *texts]))
 

@@ -18,7 +18,9 @@ from fairsift.files.numbers import parse_numbers, require_numbers
 
 # "category" is text as fairsift tidies it; "text" is text as typed; "unknown" is whatever pandas would make of it.
 # "banded" is numbers that are cut into groups, among which words such as "not disclosed" may stand.
-Kind = Literal["number", "date", "category", "text", "boolean", "banded", "unknown"]
+# "code" is unknown too, but read by its spelling, so 01234 and 1234 differ. CatBoost keeps only their hashes.
+Kind = Literal["number", "date", "category", "text", "boolean", "banded", "unknown", "code"]
+OPEN_KINDS = ("unknown", "code")  # the file settles these
 
 # fmt: off
 PANDAS_MISSING = frozenset([
@@ -28,6 +30,7 @@ PANDAS_MISSING = frozenset([
 # fmt: on
 _BOOLEANS = ["true", "false"]
 _WHOLE = r"\s*[-+]?\d{1,18}\s*"
+_ZERO_LED = r"\s*0\d+\s*"
 _NUMBER = r"\s*[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[Ii]nf)\s*"
 _NO_MONTH = r"(?:1[3-9]|2\d|3[01])[-/.]"
 _DAY_FIRST, _MONTH_FIRST = rf"\s*{_NO_MONTH} ?\d", rf"\s*\d\d?[-/.] ?{_NO_MONTH}"
@@ -91,7 +94,7 @@ class Column:
         """As `read`, for a caller's own column, which is left alone unless its type is known to be wrong."""
         if str(cells.dtype) == self.dtype:
             return cells
-        return self._in_dtype(cells) if self.kind == "unknown" else self.read(cells, decimal, dayfirst)
+        return self._in_dtype(cells) if self.kind in OPEN_KINDS else self.read(cells, decimal, dayfirst)
 
     def clues(self, cells: pd.Series, decimal: str | None) -> list[str]:
         """A few of a file's texts, from which `settled` concludes the same as from all of them."""
@@ -105,6 +108,7 @@ class Column:
         words = _misfits(given[~is_whole], decimal)
         examples = (
             given[is_whole],
+            given[given.str.fullmatch(_ZERO_LED)] if self.kind == "code" else given[:0],
             given[~is_whole & ~given.isin(words)],
             words,
             words[~words.str.lower().isin(_BOOLEANS)],
@@ -122,6 +126,11 @@ class Column:
         if len(given) and given.str.lower().isin(_BOOLEANS).all():
             return replace(self, kind="boolean", dtype=self.dtype or "bool")
         if _misfits(given, decimal).empty:
+            if self.kind == "code" and len(codes := given[given.str.fullmatch(_ZERO_LED)]):
+                raise InputError(
+                    f"The column {self.name!r} holds codes such as {codes.iloc[0]!r}, and the model does not show "
+                    "whether it learned them as text or as numbers. Save it with MLflow and a signature."
+                )
             dtype = "int64" if texts.str.fullmatch(_WHOLE).all() else "float64"
             return replace(self, kind="number", dtype=self.dtype or dtype)
         return replace(self, kind="text")

@@ -16,7 +16,7 @@ from fairsift.files import ReadOptions, open_table
 from fairsift.files.numbers import NumberReader
 from fairsift.files.rows import blank_rows
 from fairsift.files.source import TableSource, to_frame
-from fairsift.saving.columns import Column, find_input, holds_file_text
+from fairsift.saving.columns import OPEN_KINDS, Column, find_input
 from fairsift.saving.fair_model import FairModel, UnseenCategoryWarning
 from fairsift.saving.loading import LoadedModel, load_model
 from fairsift.saving.output import SEPARATORS, write_batches
@@ -61,8 +61,6 @@ class _Job:
         self._model, self._source, self._dayfirst = model, source, dayfirst
         model.check_width(len(source.columns))
         self._needed = [find_input(name, source.columns) for name in model.columns or source.columns]
-        kinds = [column.kind for column in model.schema] if model.schema else ["unknown"] * len(self._needed)
-        self._untyped = [name for name, kind in zip(self._needed, kinds, strict=True) if kind == "unknown"]
 
     @property
     def shares(self) -> str:
@@ -99,7 +97,7 @@ class _Job:
         for batch in (rows.slice(at, _BATCH_ROWS) for rows in stored for at in range(0, len(rows), _BATCH_ROWS)):
             table = to_frame(batch.select(list(dict.fromkeys(self._needed))))
             if self._source.is_typed:
-                table = table.astype({name: "str" for name in self._untyped if holds_file_text(table[name])})
+                table = self._model.keeping_text(table, table.columns)
             elif (blank := blank_rows(table)).any():
                 blank[blank] = blank_rows(to_frame(batch.filter(blank)))
                 skipped["an empty row"] += int(blank.sum())
@@ -110,7 +108,7 @@ class _Job:
     def _settled_columns(self) -> list[Column]:
         """What the model leaves open is settled on the whole file, so that every batch is read alike."""
         columns, decimal = list(self._model.schema or map(Column, self._needed)), self._source.decimal
-        open_kinds = ("date",) if self._source.is_typed else ("date", "unknown")
+        open_kinds = ("date",) if self._source.is_typed else ("date", *OPEN_KINDS)
         clues: dict[int, list[str]] = {at: [] for at, column in enumerate(columns) if column.kind in open_kinds}
         for _, table in self._rows(Counter()) if clues else ():
             for at in clues:

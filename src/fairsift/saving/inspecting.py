@@ -10,6 +10,7 @@ from typing import Any
 import cloudpickle
 
 from fairsift.data.encoding import TableEncoder
+from fairsift.models.inspecting import is_catboost, recorded_columns
 from fairsift.saving.columns import PANDAS_MISSING, Column, Kind
 
 _ROW_HOLDERS = (
@@ -67,23 +68,18 @@ def signature_columns(inputs: list[dict[str, Any]]) -> list[Column] | None:
 def estimator_columns(estimator: Any, declared: list[Column] | None = None) -> list[Column] | None:
     """The columns that it was fitted on, in order, with all that it and its signature say of their types."""
     by_name = {column.name: column for column in declared or ()}
-    if (names := _feature_names(estimator)) is not None:
+    if (names := recorded_columns(estimator)) is not None:
         # LightGBM writes a name's spaces as underscores.
         respelled = {name.replace(" ", "_"): column for name, column in by_name.items()} | by_name
-        by_name = {column.name: column for column in (respelled.get(name, Column(name)) for name in names)}
+        by_name = {column.name: column for column in (respelled.get(name, Column(name)) for name in map(str, names))}
     for part in parts_of(estimator) if by_name else ():
         for name, facts in _type_facts(part, list(by_name)):
             if name in by_name and (by_name[name].kind in ("unknown", "text") or "dtype" in facts):
                 by_name[name] = replace(by_name[name], **facts)
+        for position in part.get_cat_feature_indices() if is_catboost(part) and part.is_fitted() else ():
+            if (name := part.feature_names_[position]) in by_name and by_name[name].kind == "unknown":
+                by_name[name] = replace(by_name[name], kind="code")
     return list(by_name.values()) or None
-
-
-def _feature_names(estimator: Any) -> list[str] | None:
-    names = getattr(estimator, "feature_names_in_", getattr(estimator, "feature_names", None))
-    if names is None and callable(getattr(estimator, "feature_name", None)):
-        names = estimator.feature_name()
-    # LightGBM makes names up for an array.
-    return None if names is None or str(names[0]) == "Column_0" else [str(name) for name in names]
 
 
 def _type_facts(part: Any, names: list[str]) -> Iterator[tuple[str, dict[str, Any]]]:

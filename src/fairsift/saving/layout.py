@@ -11,6 +11,7 @@ from scipy import sparse
 
 from fairsift.data.values import as_table
 from fairsift.errors import InputError
+from fairsift.models.inspecting import recorded_columns, recorded_width
 from fairsift.saving.columns import Column, find_input
 from fairsift.saving.inspecting import estimator_columns
 
@@ -72,8 +73,8 @@ def layout_of_rows(X: Any, subset: Sequence[Any] | None, *, is_from_file: bool) 
 def layout_of_estimator(fitted: Any) -> Layout:
     """From what the model itself recorded."""
     if (columns := estimator_columns(fitted)) is None:
-        return MatrixLayout(getattr(fitted, "n_features_in_", None))
-    return FrameLayout(tuple(columns), tuple(getattr(fitted, "feature_names_in_", [column.name for column in columns])))
+        return MatrixLayout(recorded_width(fitted))
+    return FrameLayout(tuple(columns), recorded_columns(fitted) or ())
 
 
 def _check_width(found: int, expected: int) -> None:

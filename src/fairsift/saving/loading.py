@@ -5,7 +5,7 @@ import json
 import shutil
 import tempfile
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,15 +16,17 @@ import pandas as pd
 import yaml
 
 from fairsift.common.text import without_passwords
-from fairsift.errors import InputError
+from fairsift.errors import InputError, cause_of
 from fairsift.mitigation.base import Mitigator
-from fairsift.saving.columns import Column, read_columns
+from fairsift.models.adapter import refusals_explained
+from fairsift.models.inspecting import recorded_width
+from fairsift.saving.columns import OPEN_KINDS, Column, find_input, holds_file_text, read_columns
 from fairsift.saving.fair_model import FairModel
 from fairsift.saving.inspecting import estimator_columns, signature_columns
 from fairsift.saving.packaging import DATA_PATH, read_model
 from fairsift.tracking.store import existing_tracking_uri, without_telemetry
 
-_NATIVE_FLAVORS = ("sklearn", "xgboost", "lightgbm")
+_NATIVE_FLAVORS = ("sklearn", "xgboost", "lightgbm", "catboost")
 _HINT = (
     "Give a model's folder, a joblib file, or an MLflow URI such as runs:/<id>/model or models:/<name>/<version>. "
     "For a URI, work in the folder of its store or set MLFLOW_TRACKING_URI."
@@ -78,9 +80,15 @@ class LoadedModel:
         self.check_width(table.shape[1])
         return read_columns(self.schema or [Column(name) for name in table], table, decimal, dayfirst)
 
+    def keeping_text(self, table: pd.DataFrame, typed: Iterable[str]) -> pd.DataFrame:
+        """Text in the `typed` columns, whose format has types, stays text unless the model names another type."""
+        known = {find_input(c.name, table.columns) for c in self.schema or () if c.kind not in OPEN_KINDS}
+        texts = [name for name in typed if name not in known and holds_file_text(table[name])]
+        return table.astype(dict.fromkeys(texts, "str")) if texts else table
+
     def check_width(self, n_columns: int) -> None:
         """A model that names no columns must get just as many as it was fitted on."""
-        if self.schema is None and (expected := getattr(self.estimator, "n_features_in_", n_columns)) != n_columns:
+        if self.schema is None and (expected := recorded_width(self.estimator) or n_columns) != n_columns:
             raise InputError(
                 f"The model takes {expected} unnamed columns, but there are {n_columns}. Give just its features, "
                 "in the order of training, or log the model with a signature."
@@ -89,16 +97,9 @@ class LoadedModel:
     def predict(self, table: pd.DataFrame, decimal: str | None = ".", dayfirst: bool | None = None) -> np.ndarray:
         """The model's own decisions on a file's raw table."""
         inputs = self.inputs(table, decimal, dayfirst)
-        try:
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "X has feature names, but")  # it was fitted on an array
-                decided = np.asarray(self.estimator.predict(inputs))
-        except InputError:
-            raise
-        except Exception as error:  # the user's model may fail in any way
-            raise InputError(
-                f"The model refused the rows ({_cause(error)}). Check that the columns hold what it was trained on."
-            ) from error
+        with refusals_explained(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "X has feature names, but")  # it was fitted on an array
+            decided = np.asarray(self.estimator.predict(inputs))
         if decided.size != len(table):
             raise InputError(f"The model's predict gave the shape {decided.shape}. It must give one decision a row.")
         return decided.reshape(-1)
@@ -140,12 +141,8 @@ def load_model(uri: str | Path) -> LoadedModel:
         ) from error
     except Exception as error:  # each kind of store, flavour and broken file fails in its own ways
         raise InputError(
-            without_passwords(f"The model {uri!r} could not be loaded ({_cause(error)}). {_HINT}")
+            without_passwords(f"The model {uri!r} could not be loaded ({cause_of(error)}). {_HINT}")
         ) from error
-
-
-def _cause(error: Exception) -> str:
-    return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:300]}"
 
 
 def _download(uri: str) -> Path:

@@ -14,6 +14,7 @@ from fairsift.data.encoding import TableEncoder
 from fairsift.data.groups import Attribute
 from fairsift.data.inputs import take_rows
 from fairsift.data.splits import assign_folds, cells_of
+from fairsift.errors import cause_of
 from fairsift.metrics import FP, TP, confusion_counts
 from fairsift.models import Learner
 from fairsift.selection.samplers import Sampler
@@ -90,7 +91,7 @@ class Context:
                 model = self._learner.fit(X, self._y_train[rows], seed=seed, weights=weights)
                 decided = model.decide(self._X_test)
         except Exception as error:  # any classifier may fail in any way on an unlucky sample
-            return SampledModel(None, f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}")
+            return SampledModel(None, cause_of(error))
         return SampledModel(self._count(decided, self._test_weights)[:, self._observed])
 
     def _count(self, decided: Bools, weights: Floats | None) -> Counts:
