@@ -33,12 +33,6 @@ def suggestion(wanted: object, known: Iterable[object]) -> str:
     return f"Choose from {listing(by_folded.values(), most=20)}."
 
 
-def cause_of(error: BaseException) -> str:
-    """Another library's error in one line."""
-    first_line = str(error).strip().partition("\n")[0]
-    return f"{type(error).__name__}: {first_line[:300]}"
-
-
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say which extra installs it."""
     try:

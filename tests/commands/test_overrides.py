@@ -1,4 +1,5 @@
 import os
+import shlex
 import subprocess
 import sys
 from dataclasses import replace
@@ -6,7 +7,7 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import BARE, ROOT, result_in
+from support import BARE, OWN_FILE, ROOT, applicants, result_in
 
 from fairsift.cli.composing import compose, start_hydra, values_of
 from fairsift.cli.overrides import to_hydra
@@ -132,6 +133,18 @@ def test_a_typed_key_replaces_an_experiments_sweep_and_the_comparison_follows(he
     assert (result_in("out/0")["config"]["seed"], result_in()["runs_used"]) == (5, 1)
 
 
+def test_a_sweeps_job_gives_the_command_that_repeats_it(cli):
+    applicants(200).rename(columns={"merit": "Größe"}).replace({"group": {"a": "1"}}).to_csv("t.csv", index=False)
+    words = ["audit", *OWN_FILE[:3], "dataset.prediction=guess", "audit.scan=false", "tracking.enabled=false"]
+    words += ["dataset.sensitive=[group,Größe]", "dataset.rename.group={1:first}", "dataset.bins.Größe=[0],[1]"]
+    assert cli(*words, "-m", "output_dir=out").status == 0
+    swept = result_in("out/1")
+    ended = cli(*shlex.split(swept["invocation"])[1:], "output_dir=again")
+    assert ended.status == 0, ended.err
+    assert result_in("again")["audit"] == swept["audit"]
+    assert "first" in {row["group"] for row in swept["audit"]["groups"]}
+
+
 def test_options_go_anywhere_on_the_line(here, cli):
     (here / "mine/model").mkdir(parents=True)
     (here / "mine/model/tree.yaml").write_text("_target_: sklearn.tree.DecisionTreeClassifier\nrandom_state: ${seed}")
@@ -153,6 +166,8 @@ def test_options_go_anywhere_on_the_line(here, cli):
         ("run --port 1", "has no setting 'port'"),
         ("run dataset.threshold=0.5", "fairsift audit"),
         ("run method=none method.max_models=5", "method is none"),
+        ("run -m seed=0,1 method=none method.max_models=5", "method is none"),
+        ("run engine.name=Dask", "Give engine=local"),
         ("run compare.model=rf", "no comparison follows"),
         ("run +sed=1", "Did you mean 'seed'"),
         ("tune gate.accuracy=[0,1]", "has no setting"),

@@ -14,12 +14,12 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from fairsift.cli.composing import CONFIG, GROUPS, compose, group_option, plain_errors, start_hydra, values_of
-from fairsift.cli.overrides import quoted, to_hydra
+from fairsift.cli.overrides import as_typed, quoted, to_hydra
 from fairsift.cli.usage import COMMANDS, explain_failure
 from fairsift.commands.folder import check_folder
 from fairsift.commands.job import Job
 from fairsift.commands.schema import checked, flattened, keys_of
-from fairsift.common.text import without_passwords
+from fairsift.common.text import key_of, without_passwords
 from fairsift.errors import GATE_FAILED, InputError, suggestion
 from fairsift.files.spec import ReadOptions
 from fairsift.reporting.terminal import print_summary
@@ -37,23 +37,23 @@ def launch(command: str, typed: list[str], *, multirun: bool, config_dir: str | 
     if not multirun and composed.hydra.mode == RunMode.MULTIRUN:  # an experiment that is a sweep
         if command != "run":
             raise InputError("That experiment is a sweep of `fairsift run`. Use it with that command.")
-        multirun, composed = True, compose(overrides := _overrides(command, typed, multirun=True))
+        return launch(command, typed, multirun=True, config_dir=config_dir, show_config=show_config)
     if show_config:
         print(without_passwords(OmegaConf.to_yaml(values_of(composed, config, resolve=False))), end="")
         return 0
     HydraConfig.instance().set_config(composed)
+    swept = [one.key_or_group for one in OverridesParser.create().parse_overrides(overrides) if one.is_sweep_override()]
+    for word, group in zip(typed, map(_group, typed), strict=True):
+        if composed.hydra.runtime.choices.get(group) == "none" and group not in (key_of(word), *swept):
+            raise InputError(f"{word} would have no effect, because {group} is none. Leave it out.")
     if multirun:
         return _sweep(command, composed, overrides)
-    for override in OverridesParser.create().parse_overrides(overrides):
-        if override.is_sweep_override():
-            raise InputError(f"{override.key_or_group} has several values. Add -m to run each, or put a list in [ ].")
+    if swept:
+        raise InputError(f"{swept[0]} has several values. Add -m to run each, or put a list in [ ].")
     values = values_of(composed, config)
     if command == "predict":  # a data set's config may be named for its reading options, and holds other keys too
-        wanted = {*keys_of(ReadOptions), *(word.lstrip("+").partition("=")[0].partition(".")[2] for word in typed)}
+        wanted = {*keys_of(ReadOptions), *(key_of(word).partition(".")[2] for word in typed)}
         values["dataset"] = {key: value for key, value in values["dataset"].items() if key in wanted}
-    for word in typed:
-        if composed.hydra.runtime.choices.get(_group(word)) == "none" and not word.startswith(f"{_group(word)}="):
-            raise InputError(f"{word} would have no effect, because {_group(word)} is none. Leave it out.")
     return _execute(command, typed, values, Path(values.get("output_dir") or composed.hydra.run.dir))[0]
 
 
@@ -63,27 +63,27 @@ def _module(command: str) -> Any:
 
 
 def _group(word: str) -> str:
-    return word.lstrip("+~").partition("=")[0].partition(".")[0]
+    return key_of(word).partition(".")[0]
 
 
 def _overrides(command: str, typed: list[str], multirun: bool) -> list[str]:
-    config, names = _module(command).Config, {word.lstrip("+").partition("=")[0] for word in typed}
+    config, names = _module(command).Config, set(map(key_of, typed))
     overrides = [] if "method" in keys_of(config) else ["method=none", "mitigation=none"]
     if "dataset.path" in names and not {"dataset", "experiment"} & names:
         overrides.append("dataset=file")
     if command == "tune" and "method" not in names and "tune=mitigation" not in typed:
         overrides.append("method=proposed")  # the method whose thresholds are tuned
     for word in typed:
-        group, name = _group(word), word.partition("=")[0]
+        group, name = _group(word), key_of(word)
+        if "=" not in word and not word.startswith("~"):
+            raise InputError(f"{word!r} has no value. Write key=value, in quotes if it holds spaces.")
         if group in keys_of(config):
-            is_choice = word.startswith("~") or name.lstrip("+") in GROUPS
+            is_choice = word.startswith("~") or name in GROUPS
             overrides.append(word if is_choice else to_hydra(word, config, multirun=multirun))
         elif group == "experiment":
             overrides.append(f"+{word.lstrip('+')}")
-        elif group.startswith("hydra") or (name == f"+{group}" and group not in GROUPS):  # or the user's own group
+        elif group.startswith("hydra") or (word.startswith(f"+{group}=") and group not in GROUPS):  # the user's own
             overrides.append(word)
-        elif "=" not in word:
-            raise InputError(f"{word!r} has no value. Write key=value, in quotes if it holds spaces.")
         else:
             raise InputError(f"`fairsift {command}` has no setting {name!r}. {suggestion(group, keys_of(config))}")
     return overrides
@@ -153,8 +153,7 @@ class _SweepJob:
 
     def __call__(self, composed: DictConfig) -> tuple[int, str]:
         hydra = HydraConfig.get()
-        words = map(without_passwords, hydra.overrides.task)
-        typed = [word.removeprefix("++") for word in words if "tags.multirun" not in word]
+        typed = [as_typed(word) for word in hydra.overrides.task if "tags.multirun" not in word]
         config = _module(self.command).Config
         try:
             values = values_of(composed, config)

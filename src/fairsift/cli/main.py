@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import nullcontext
 from typing import NoReturn
 
 from fairsift import __version__
@@ -34,11 +34,7 @@ class _Parser(argparse.ArgumentParser):
 def main(arguments: Sequence[str] | None = None) -> int:
     """Without `arguments` it is the program itself, and may start a helper process."""
     try:
-        options = _parser().parse_intermixed_args(arguments)
-        if options.version or options.help or not options.command:
-            print(f"fairsift {__version__}" if options.version else help_text(options.command))
-            return 0
-        return _launch(options, may_start_helper=arguments is None)
+        return _launch(_parse(arguments), may_start_helper=arguments is None)
     except KeyboardInterrupt:
         status, line = INTERRUPTED, "Interrupted."
     except Exception as error:
@@ -47,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return status
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = _Parser(prog="fairsift", add_help=False)
     parser.add_argument("command", nargs="?")
     parser.add_argument("words", nargs="*")
@@ -55,10 +51,13 @@ def _parser() -> argparse.ArgumentParser:
         parser.add_argument(*names, action="store_true")
     parser.add_argument("-cd", "--config-dir")
     parser.add_argument("--port")
-    return parser
+    return parser.parse_intermixed_args(arguments)
 
 
 def _launch(options: argparse.Namespace, may_start_helper: bool) -> int:
+    if options.version or options.help or not options.command:
+        print(f"fairsift {__version__}" if options.version else help_text(options.command))
+        return 0
     if options.command not in COMMANDS:
         raise InputError(f"There is no command {options.command!r}. {suggestion(options.command, COMMANDS)}")
     typed = [word for word in options.words if not (options.cfg and word == "job")]  # Hydra's users write `--cfg job`
@@ -69,11 +68,10 @@ def _launch(options: argparse.Namespace, may_start_helper: bool) -> int:
         sys.stdout.reconfigure(errors="replace")  # a name that the terminal cannot show must not end the run
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as for Ctrl-C, so that the run gets marked
     is_tracked = COMMANDS[options.command].has_report and not options.cfg and "tracking.enabled=false" not in typed
-    with ExitStack() as stack:
-        if may_start_helper and is_tracked:  # first, so that it imports MLflow while this process imports the rest
-            from fairsift.tracking.tracker import helper_process
+    from fairsift.tracking.tracker import helper_process
 
-            stack.enter_context(helper_process())
+    # The helper comes first, so that it imports MLflow while this process imports the rest.
+    with helper_process() if may_start_helper and is_tracked else nullcontext():
         from fairsift.cli.launching import launch
 
         return launch(

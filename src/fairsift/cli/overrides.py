@@ -14,20 +14,19 @@ from typing import Any, get_args, get_origin
 from hydra.core.override_parser.types import Quote, QuotedString
 
 from fairsift.commands.schema import group_of, keys_of, options_of
-from fairsift.common.text import Label, split_items, unquoted, without_passwords
+from fairsift.common.text import Label, key_of, split_items, unquoted, without_passwords
 from fairsift.errors import InputError
 
 _ENCODED = "hex_"  # Hydra's keys cannot hold most characters, so a key that is the user's text is encoded
+_ENCODED_KEY = _ENCODED + "((?:[0-9a-f]{2})+)"
 _PAIR = re.compile(r"""('[^']*'|"[^"]*"|[^:]*?)\s*:\s*(.*)""")
 _TEXT_IN_FREE_GROUPS = {"mitigation.attributes": str | Sequence[str], "tune.storage": str}
 
 
 def to_hydra(word: str, config: type, *, multirun: bool) -> str:
     """For a key of the command's config. `++` lets any key through, and the config's own check answers a wrong one."""
-    name, equals, value = word.partition("=")
-    if not equals:
-        raise InputError(f"{word!r} has no value. Write key=value, in quotes if it holds spaces.")
-    key, annotation = _find(name.lstrip("+"), config, value.startswith("{"))
+    value = word.partition("=")[2]
+    key, annotation = _find(key_of(word), config, value.startswith("{"))
     annotation = _TEXT_IN_FREE_GROUPS.get(key, annotation)
     # In a multirun a comma separates values, unless a space follows it or the whole names a file.
     is_one = not multirun or key == "output_dir" or ", " in value or value == "," or Path(value[:250]).exists()
@@ -47,10 +46,16 @@ def quoted(text: str) -> str:
     return QuotedString(escaped, Quote.single).with_quotes()
 
 
+def as_typed(override: str) -> str:
+    """An override of a sweep's job, as the user would give it to one run."""
+    return without_passwords(re.sub(rf"(?<=[.,{{]){_ENCODED_KEY}(?=[.:=])", _decoded, override.removeprefix("++")))
+
+
 def decode_keys(config: Any) -> Any:
     if not isinstance(config, dict):
         return config
-    return {_decoded(key): decode_keys(value) for key, value in config.items()}
+    names = {key: _decoded(match) for key in config if (match := re.fullmatch(_ENCODED_KEY, str(key)))}
+    return {names.get(key, key): decode_keys(value) for key, value in config.items()}
 
 
 def _find(key: str, annotation: Any, gets_mapping: bool) -> tuple[str, Any]:
@@ -95,6 +100,5 @@ def _encoded(key: str) -> str:
     return key if is_plain else _ENCODED + key.encode().hex()
 
 
-def _decoded(key: Any) -> Any:
-    digits = re.fullmatch(f"{_ENCODED}((?:[0-9a-f]{{2}})+)", str(key))
-    return bytes.fromhex(digits[1]).decode() if digits else key
+def _decoded(key: re.Match[str]) -> str:
+    return bytes.fromhex(key[1]).decode()

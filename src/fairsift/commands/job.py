@@ -5,7 +5,7 @@ import platform
 import shlex
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -17,11 +17,12 @@ from fairsift.commands.registering import Candidate, register_if_passed
 from fairsift.commands.schema import Values, flattened
 from fairsift.commands.settings import DataConfig, JobConfig
 from fairsift.common.progress import showing_progress, working
-from fairsift.common.text import without_passwords
+from fairsift.common.text import key_of, without_passwords
 from fairsift.errors import InputError
 from fairsift.reporting.report import Report
 from fairsift.tracking.record import Record, key
 from fairsift.tracking.tracker import Tracker
+from fairsift.tracking.writing import Logged, Run
 
 _LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "xgboost", "xgboost-cpu", "fairlearn", "mlflow", "optuna")
 
@@ -41,7 +42,7 @@ class Job:
     outcomes: list[str] = field(default_factory=list)  # lines to print after the summary
 
     def has_typed(self, name: str) -> bool:
-        return any(word.lstrip("+").startswith((f"{name}=", f"{name}.")) for word in self.typed)
+        return any(f"{key_of(word)}.".startswith(f"{name}.") for word in self.typed)
 
     def refuse(self, *names: str, because: str) -> None:
         """Refuse keys that would be ignored."""
@@ -55,48 +56,44 @@ class Job:
 
         `candidate` gives, from the report, the model that tracking.register would register.
         """
-        if config.tracking.register and candidate is None:
+        tracking = config.tracking
+        if tracking.register and candidate is None:
             raise InputError("tracking.register needs a model: use `fairsift run`, or `fairsift audit model_uri=`.")
         check_folder(self.folder, REPORT_FILES)
-        tracker, record = Tracker(), self.record
-        record.tags = {key(tag): str(value) for tag, value in config.tracking.tags.items()} | record.tags
-        record.tags["command"] = self.command
-        if isinstance(config, DataConfig):
-            record.tags |= {"dataset": self.dataset_name(config), "seed": str(config.seed)}
-        record.name = record.name or f"{self.command} {record.tags.get('dataset', '')}".strip()
+        opening = self._open_record(config)
+        tracker = Tracker(tracking.experiment, opening if tracking.enabled else None)
         try:
-            with showing_progress(), ExitStack() as engine:
-                if config.tracking.enabled:
-                    tracker.start(config.tracking.experiment, self._opening_record())
-                if isinstance(config, DataConfig) and config.engine.name == "dask":
-                    from fairsift.dask_workers import on_dask
-
-                    engine.enter_context(on_dask(config.engine.address, config.engine.n_jobs))
+            with showing_progress(), config.engine.workers() if isinstance(config, DataConfig) else nullcontext():
                 report = work()
                 with working("Writing the report"):
-                    self._write(report, tracker)
+                    logged = self._write(report, tracker)
         except BaseException as error:
             tracker.abort(error)
             with suppress(OSError):
                 self.folder.rmdir()  # only if nothing is in it
             raise
-        if config.tracking.register and candidate:
-            self.outcomes.append(register_if_passed(config.tracking, report, candidate(report), tracker))
+        if tracking.register and candidate:
+            self.outcomes.append(register_if_passed(tracking.register, report, candidate(report), tracker, logged))
         return report
 
     def dataset_name(self, config: DataConfig) -> str:
         return str(config.dataset.name or Path(config.dataset.path or self.choices["dataset"]).name)
 
-    def _opening_record(self) -> Record:
+    def _open_record(self, config: JobConfig) -> Record:
         """What is known before any work, so that even a failed run can be found."""
+        record, users_tags = self.record, {key(tag): str(value) for tag, value in config.tracking.tags.items()}
+        record.tags = users_tags | record.tags | {"command": self.command}
+        if isinstance(config, DataConfig):
+            record.tags |= {"dataset": self.dataset_name(config), "seed": str(config.seed)}
+        record.name = record.name or f"{self.command} {record.tags.get('dataset', '')}".strip()
         params = {
             name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             for name, value in flattened(_shown(self.values, key))
             if value is not None
         }
-        return Record(self.record.name, tags=_shown(self.record.tags), params=params)
+        return Record(record.name, tags=_shown(record.tags), params=params)
 
-    def _write(self, report: Report, tracker: Tracker) -> None:
+    def _write(self, report: Report, tracker: Tracker) -> Logged | None:
         report.invocation = shlex.join(["fairsift", self.command, *map(without_passwords, self.typed)])
         report.config, report.versions, report.folder = _shown(self.values), versions(), str(self.folder)
         run, record, local_uri = tracker.run(), report.record(), str(self.folder / "model")
@@ -125,10 +122,11 @@ class Job:
                 f"untouched.{kept} Free some space, or set output_dir to another folder."
             ) from error
         finally:
-            tracker.finish(record)
+            logged = tracker.call(Run.finish, record)
         if tracker.problem:
             report.problems.append(f"{tracker.problem} The results are in {self.folder} all the same.")
             report.run_id, report.model_uri = None, local_uri if model_files else None
+        return logged
 
 
 def _shown(value: Any, spell_key: Callable[[str], str] = str) -> Any:

@@ -4,11 +4,14 @@ import hashlib
 import json
 import shlex
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 from fairsift.commands.schema import NOT_A_KEY, Values
 from fairsift.common.seeds import as_seed
+from fairsift.common.text import cause_of
+from fairsift.dask_workers import on_dask
 from fairsift.data.dataset import Dataset
 from fairsift.detection import AuditSettings, Gate
 from fairsift.errors import InputError, suggestion
@@ -37,8 +40,13 @@ class EngineOptions:
     address: str | None = None
 
     def __post_init__(self) -> None:
+        if self.name not in ("local", "dask"):
+            raise InputError(f"engine.name is {self.name!r}. Give engine=local or engine=dask.")
         if self.address and self.name != "dask":
             raise InputError("engine.address is set, but the engine is local. Add engine=dask.")
+
+    def workers(self) -> AbstractContextManager[object]:
+        return on_dask(self.address, self.n_jobs) if self.name == "dask" else nullcontext()
 
 
 @dataclass(frozen=True)
@@ -106,8 +114,8 @@ def build_estimator(values: Values) -> Any:
     try:
         estimator = instantiate(dict(values), _convert_="all")
     except InstantiationException as error:
-        cause = str(error.__cause__ or error).splitlines()[0]
-        raise InputError(f"The model could not be built: {cause} Check model._target_ and its settings.") from error
+        cause = cause_of(error.__cause__ or error)
+        raise InputError(f"The model could not be built ({cause}). Check model._target_ and its settings.") from error
     check_classifier(estimator)
     # XGBoost accepts any keyword, and would then train without the setting that the user meant.
     for key in getattr(estimator, "kwargs", None) or ():

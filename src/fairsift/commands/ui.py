@@ -21,10 +21,10 @@ class Config:
 
 def ui(config: Config) -> str:
     """Serves on loopback only, unless the store is a server with a UI of its own."""
-    uri, port = existing_tracking_uri(), config.port
+    uri, port, experiment = existing_tracking_uri(), config.port, config.tracking.experiment
     if uri.startswith(("http:", "https:")):
         host = without_passwords(uri).replace("***@", "").rstrip("/")
-        return f"The runs are on a tracking server. Open {host}{_page(uri, config)}"
+        return f"The runs are on a tracking server. Open {host}{runs_page(experiment)}"
     try:
         socket.create_server(("127.0.0.1", port)).close()
     except (OSError, OverflowError) as error:
@@ -34,20 +34,10 @@ def ui(config: Config) -> str:
     command = [sys.executable, "-m", "mlflow", "ui", "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
     with subprocess.Popen(command, env=settings) as server:
         try:
-            print(f"Starting MLflow. Ctrl-C stops it. Open http://127.0.0.1:{port}{_page(uri, config)}", flush=True)
+            print(f"Starting MLflow. Ctrl-C stops it. Open http://127.0.0.1:{port}{runs_page(experiment)}", flush=True)
             if server.wait():
                 raise InputError("MLflow's server failed, as it says above. Check MLFLOW_TRACKING_URI.")
         finally:
             server.terminate()
             server.wait()
     return "MLflow has stopped."
-
-
-def _page(uri: str, config: Config) -> str:
-    try:
-        return runs_page(uri, config.tracking.experiment)
-    except Exception as error:  # each kind of store fails in its own ways
-        cause = without_passwords(str(error))[:200]
-        raise InputError(
-            f"The MLflow store at {uri} could not be read ({cause}). Check MLFLOW_TRACKING_URI."
-        ) from error

@@ -17,6 +17,11 @@ def split_items(text: str) -> list[str]:
     return items if text.rstrip().endswith(",") or len(items) == 1 else items[:-1]
 
 
+def key_of(word: str) -> str:
+    """Of a typed `key=value`, without Hydra's marks for adding and deleting."""
+    return word.lstrip("+~").partition("=")[0]
+
+
 def unquoted(text: str) -> str:
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
 
@@ -24,3 +29,8 @@ def unquoted(text: str) -> str:
 def without_passwords(text: str) -> str:
     """Hide each URL's login, and the secrets among its query parameters."""
     return re.sub(_QUERY_SECRET, r"\1***", re.sub(_LOGIN, "***", text), flags=re.IGNORECASE)
+
+
+def cause_of(error: BaseException) -> str:
+    """Another library's error in one line. Passwords go first, since half a URL would not be recognised."""
+    return f"{type(error).__name__}: " + without_passwords(str(error)).strip().partition("\n")[0][:300]

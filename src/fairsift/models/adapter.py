@@ -9,11 +9,12 @@ import numpy as np
 from scipy.special import expit
 
 from fairsift.common.arrays import Bools, Floats
+from fairsift.common.text import cause_of
 from fairsift.data.encoding import TableEncoder, as_categories
 from fairsift.data.inputs import as_input, column_names, take_columns
 from fairsift.data.labels import Labels, encode_labels, label_key
 from fairsift.data.values import as_column, factorize
-from fairsift.errors import InputError, cause_of, listing
+from fairsift.errors import InputError, listing
 from fairsift.models.inspecting import recorded_columns, without_encoding
 
 

@@ -11,11 +11,12 @@ from sklearn.frozen import FrozenEstimator
 
 from fairsift.common.arrays import Bools, Floats, Ints
 from fairsift.common.progress import working
+from fairsift.common.text import cause_of
 from fairsift.data.dataset import Dataset
 from fairsift.data.outcomes import Outcomes
 from fairsift.data.splits import cells_of, split_rows
 from fairsift.detection import Audit
-from fairsift.errors import InputError, cause_of
+from fairsift.errors import InputError
 from fairsift.explanation import ExplainSettings, Explanation, explain_rows
 from fairsift.metrics import Metric
 from fairsift.mitigation.rules import MeanScore

@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from fairsift.common.text import without_passwords
-from fairsift.errors import InputError, cause_of
+from fairsift.common.text import cause_of, without_passwords
+from fairsift.errors import InputError
 from fairsift.mitigation.base import Mitigator
 from fairsift.models.adapter import refusals_explained
 from fairsift.models.inspecting import recorded_width

@@ -10,11 +10,11 @@ import numpy as np
 from fairsift.clustering.observations import SampledModel, comparisons_of, lay_out
 from fairsift.common.arrays import Bools, Counts, Floats, Ints
 from fairsift.common.seeds import stream
+from fairsift.common.text import cause_of
 from fairsift.data.encoding import TableEncoder
 from fairsift.data.groups import Attribute
 from fairsift.data.inputs import take_rows
 from fairsift.data.splits import assign_folds, cells_of
-from fairsift.errors import cause_of
 from fairsift.metrics import FP, TP, confusion_counts
 from fairsift.models import Learner
 from fairsift.selection.samplers import Sampler

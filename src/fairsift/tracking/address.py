@@ -3,7 +3,7 @@
 import json
 from urllib.parse import quote, urlencode
 
-from fairsift.tracking.store import default_experiment, open_client
+from fairsift.tracking.store import default_experiment, reading_store
 
 _ORDER = {"searchFilter": "tags.trial IS NULL", "orderByKey": "metrics.`gap/statistical_parity_difference`"}
 _COLUMNS = [
@@ -21,14 +21,13 @@ EXPERIMENT_TAGS = {
 }
 
 
-def runs_page(uri: str, experiment: str | None) -> str:
+def runs_page(experiment: str | None) -> str:
     """The part of the address after the host: the runs without tunings' trials, and the smallest gap first."""
-    client = open_client(uri)
-    if (chosen := client.get_experiment_by_name(experiment or default_experiment(client))) is None:
-        chosen = next(iter(client.search_experiments(order_by=["creation_time DESC"], max_results=1)), None)
+    with reading_store() as client:
+        named = client.get_experiment_by_name(experiment or default_experiment(client))
+        chosen = named or next(iter(client.search_experiments(order_by=["creation_time DESC"], max_results=1)), None)
     if chosen is None:
         return ""
     view = {"viewStateShareKey": "fairsift"} if _VIEW_TAG in chosen.tags else {**_ORDER, "orderByAsc": "true"}
-    return (
-        f"/#/experiments/{chosen.experiment_id}/runs?workflowType=machine_learning&{urlencode(view, quote_via=quote)}"
-    )
+    query = urlencode({"workflowType": "machine_learning", **view}, quote_via=quote)
+    return f"/#/experiments/{chosen.experiment_id}/runs?{query}"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from fairsift.common.storage import create_once, sqlite_file
+from fairsift.common.text import cause_of, without_passwords
 from fairsift.errors import InputError
 
 if TYPE_CHECKING:
@@ -49,6 +50,19 @@ def open_client(uri: str) -> "MlflowClient":
     if (file := sqlite_file(uri)) is not None:
         create_once(file, _create_tables)
     return MlflowClient(uri)
+
+
+@contextmanager
+def reading_store() -> Iterator["MlflowClient"]:
+    uri = existing_tracking_uri()
+    try:
+        with without_telemetry():
+            yield open_client(uri)
+    except InputError:
+        raise
+    except Exception as error:  # each kind of store fails in its own ways
+        message = f"The MLflow store at {uri} could not be read ({cause_of(error)}). Check MLFLOW_TRACKING_URI."
+        raise InputError(without_passwords(message)) from error
 
 
 def default_experiment(client: "MlflowClient") -> str:

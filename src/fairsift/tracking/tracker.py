@@ -8,90 +8,68 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
 
 from fairsift.common.processes import collect_garbage_seldom
-from fairsift.common.text import without_passwords
+from fairsift.common.text import cause_of, without_passwords
 from fairsift.tracking.record import Record
 from fairsift.tracking.store import tracking_uri, without_telemetry
 from fairsift.tracking.writing import Run
 
-_SECONDS_AFTER_CTRL_C = 0.8
 _helper: ContextVar[Executor | None] = ContextVar("helper", default=None)
 _latest_run: list[Run] = []  # which the helper marks if the command is killed
 
 
 class Tracker:
-    def __init__(self) -> None:
+    def __init__(self, experiment: str | None, opening: Record | None) -> None:
+        """Start the run, if there is a record. With a helper, it returns at once."""
         self.problem: str | None = None  # the store's failure
-        self.model_uri: str | None = None  # these two are known once the run is finished
-        self.artifact_prefix = ""
-        self._starting: Future[Run] | None = None
+        self._starting = _submit(_start, tracking_uri(), experiment, opening) if opening else None
 
-    def start(self, experiment: str | None, record: Record) -> None:
-        """With a helper, it returns at once."""
-        with self._noting_failure():
-            self._starting = self._submit(_start, tracking_uri(), experiment, record)
-
-    def run(self) -> Run | None:
+    def run(self, patience: float | None = None) -> Run | None:
         """Waits for the start. None if there was none, or the store has failed."""
-        with self._noting_failure():
-            return self._starting.result() if self._starting else None
-        return None
+        return self._wait(self._starting, patience)
 
-    def finish(self, record: Record) -> None:
-        if logged := self.call(Run.finish, record):
-            _, self.model_uri, self.artifact_prefix = logged
-
-    def call(self, function: Callable[..., Any], *arguments: object) -> Any:
+    def call(self, function: Callable[..., Any], *arguments: object, patience: float | None = None) -> Any:
         """`function(run, *arguments)`. None if there is no run, or the store fails."""
-        with self._noting_failure():
-            if self._starting:
-                return self._submit(function, self._starting.result(), *arguments).result()
-        return None
+        run = self.run(patience)
+        return self._wait(_submit(function, run, *arguments), patience) if run else None
 
     def abort(self, error: BaseException) -> None:
         # Only the error's kind is logged, since its text can quote someone's row.
-        is_interrupt = isinstance(error, KeyboardInterrupt)
-        status, patience = ("KILLED", _SECONDS_AFTER_CTRL_C) if is_interrupt else ("FAILED", None)
-        with self._noting_failure():
-            if self._starting:
-                self._submit(self._starting.result(patience).abort, status, type(error).__name__).result(patience)
+        status, patience = ("KILLED", 0.8) if isinstance(error, KeyboardInterrupt) else ("FAILED", None)
+        self.call(Run.end, status, type(error).__name__, patience=patience)
 
-    def _submit(self, function: Callable[..., Any], *arguments: object) -> Future[Any]:
-        if helper := _helper.get():
-            return helper.submit(_call, function, *arguments)
-        with ThreadPoolExecutor(1) as waited_for:  # two threads that import at once can break each other
-            return waited_for.submit(_call, function, *arguments)
-
-    @contextmanager
-    def _noting_failure(self) -> Iterator[None]:
+    def _wait(self, future: Future[Any] | None, seconds: float | None) -> Any:
         try:
-            yield
+            return future.result(seconds) if future else None
         except Exception as error:
             self.problem = without_passwords(f"Tracking to {tracking_uri()} failed ({error}).")
+            return None
 
 
+def _submit(function: Callable[..., Any], *arguments: object) -> Future[Any]:
+    if helper := _helper.get():
+        with suppress(BrokenExecutor):
+            return helper.submit(_call, function, *arguments)
+    with ThreadPoolExecutor(1) as waited_for:  # two threads that import at once can break each other
+        return waited_for.submit(_call, function, *arguments)
+
+
+@without_telemetry()
 def _call(function: Callable[..., Any], *arguments: object) -> Any:
     try:
-        with without_telemetry():
-            return function(*arguments)
+        return function(*arguments)
     except Exception as error:  # each kind of store fails in its own ways, and not all of them pickle
-        cause = without_passwords(str(error)).strip().partition("\n")[0]
-        raise RuntimeError(f"{type(error).__name__}: {cause[:300]}") from None
+        raise RuntimeError(cause_of(error)) from None
 
 
 def _start(uri: str, experiment: str | None, record: Record) -> Run:
-    run = Run.start(uri, experiment, record)
-    _latest_run[:] = [run]
-    try:
-        run.write(record)
-    except Exception as error:
-        run.abort("FAILED", type(error).__name__)
-        raise
+    _latest_run[:] = [run := Run.start(uri, experiment, record)]
+    run.write(record)
     return run
 
 
@@ -115,7 +93,7 @@ def _prepare_helper() -> None:
         multiprocessing.parent_process().join()  # type: ignore[union-attr]
         with suppress(RuntimeError):
             for run in _latest_run:
-                _call(run.abort, "KILLED", "the process was killed")
+                _call(run.end, "KILLED", "the process was killed")
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -19,7 +19,7 @@ from fairsift.tracking.store import default_experiment, open_client, tracking_ur
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
-    from mlflow.entities import Dataset
+    from mlflow.entities import Dataset, Metric
 
 _LONGEST_VALUE = 5_000
 _DESCRIPTION = "mlflow.note.content"
@@ -67,10 +67,30 @@ class Run(NamedTuple):
         return cls(uri, client.create_run(experiment_id, tags=tags, run_name=record.name[:250]).info.run_id)
 
     def write(self, record: Record) -> Logged:
-        from mlflow.entities import DatasetInput, Metric, Param, RunTag
-        from mlflow.exceptions import MlflowException
+        """A run that could not be written is marked as failed."""
+        try:
+            return self._write(open_client(self.uri), record)
+        except BaseException as error:
+            self.end("FAILED", type(error).__name__)
+            raise
 
-        client, now = open_client(self.uri), int(time.time() * 1000)
+    def finish(self, record: Record) -> Logged:
+        logged = self.write(record)
+        self.end("FAILED" if record.error else "FINISHED")
+        return logged
+
+    def end(self, status: str, reason: str | None = None) -> None:
+        """It does nothing to a run that has ended."""
+        client = open_client(self.uri)
+        if self.is_ours and client.get_run(self.id).info.status == "RUNNING":
+            client.set_terminated(self.id, status)
+            if reason:
+                client.set_tag(self.id, "error", reason)
+
+    def _write(self, client: "MlflowClient", record: Record) -> Logged:
+        from mlflow import MlflowException
+        from mlflow.entities import Dataset, DatasetInput, Param, RunTag
+
         run = client.get_run(self.id)
         prefix = self._artifact_prefix(client, record, run.data.tags)
         description = run.data.tags.get(_DESCRIPTION) or markdown_text(record.description)
@@ -81,16 +101,17 @@ class Run(NamedTuple):
             tags[_USERS_TAGS] = json.dumps([name for name in users if not name.startswith("mlflow.")])
         if record.files:
             tags[_PREFIX_TAG] = "" if self.is_ours else prefix or "."
-        values = [*((name, value, 0) for name, value in record.metrics.items()), *record.steps]
         client.log_batch(
             self.id,
-            # An undefined value is left out: MLflow's filters would take it for 0.
-            metrics=[Metric(name, float(value), now, step) for name, value, step in values if math.isfinite(value)],
+            metrics=_metrics([*((name, value, 0) for name, value in record.metrics.items()), *record.steps]),
             params=[Param(k, value[:_LONGEST_VALUE]) for k, value in record.params.items() if k not in run.data.params],
             tags=[RunTag(name, value[:_LONGEST_VALUE]) for name, value in tags.items() if value],
             synchronous=True,
         )
-        if dataset := _dataset(run.data.tags | record.tags) if "data_fingerprint" in record.tags else None:
+        dataset = None
+        if fingerprint := record.tags.get("data_fingerprint"):  # with its name, and nothing of its rows
+            name = (run.data.tags | record.tags).get("dataset", "data")
+            dataset = Dataset(name[:500], fingerprint, "code", '{"tags": {}}')
             try:
                 client.log_inputs(self.id, [DatasetInput(dataset)])
             except MlflowException:  # another run stored the data set between MLflow's check and its insert
@@ -100,31 +121,12 @@ class Run(NamedTuple):
                 client.log_artifacts(self.id, folder)
         experiment_id = run.info.experiment_id
         for child in record.children:
-            marks = {"mlflow.parentRunId": self.id} | (
-                {"trial": "true"} if child.tags.get("command") == "trial" else {}
-            )
+            is_trial = child.tags.get("command") == "trial"
+            marks = {"mlflow.parentRunId": self.id} | ({"trial": "true"} if is_trial else {})
             nested = client.create_run(experiment_id, tags=marks, run_name=child.name[:250])
             Run(self.uri, nested.info.run_id).finish(child)
         model_uri = self._log_model(client, experiment_id, record, dataset) if record.model_files else None
         return Logged(self.id, model_uri, prefix)
-
-    def finish(self, record: Record) -> Logged:
-        """Write the record and end the run, even if the writing fails."""
-        status = "FAILED"
-        try:
-            logged = self.write(record)
-            status = "FAILED" if record.error else "FINISHED"
-            return logged
-        finally:
-            if self.is_ours:
-                open_client(self.uri).set_terminated(self.id, status)
-
-    def abort(self, status: str, reason: str) -> None:
-        """Mark it "FAILED" or "KILLED", unless it has ended."""
-        client = open_client(self.uri)
-        if self.is_ours and client.get_run(self.id).info.status == "RUNNING":
-            client.set_terminated(self.id, status)
-            client.set_tag(self.id, "error", reason)
 
     def _artifact_prefix(self, client: "MlflowClient", record: Record, tags: dict[str, str]) -> str:
         """Our files go at the top, unless they would replace the user's."""
@@ -134,11 +136,10 @@ class Run(NamedTuple):
         return "fairsift/" if taken & {name.partition("/")[0] for name in record.files} else ""
 
     def _log_model(self, client: "MlflowClient", experiment_id: str, record: Record, dataset: "Dataset | None") -> str:
-        from mlflow.entities import LoggedModelOutput, Metric
+        from mlflow.entities import LoggedModelOutput
 
-        tags = (
-            {_DESCRIPTION: markdown_text(record.model_description)[:_LONGEST_VALUE]} if record.model_description else {}
-        )
+        description = markdown_text(record.model_description)[:_LONGEST_VALUE]
+        tags = {_DESCRIPTION: description} if description else {}
         model_id = client.create_logged_model(experiment_id, record.model_name, self.id, tags).model_id
         with on_disk(record.model_files) as folder:
             client.log_model_artifacts(model_id, folder)
@@ -146,19 +147,17 @@ class Run(NamedTuple):
         client.log_outputs(self.id, [LoggedModelOutput(model_id, step=0)])
         # MLflow files a model's metrics under its run too, where the plain names are the plain model's.
         measured_on = (dataset.name, dataset.digest) if dataset else ()
-        now, defined = int(time.time() * 1000), {k: v for k, v in record.model_metrics.items() if math.isfinite(v)}
-        metrics = [
-            Metric(f"saved/{name}", float(value), now, 0, model_id, *measured_on) for name, value in defined.items()
-        ]
-        client.log_batch(self.id, metrics, synchronous=True)
+        values = [(f"saved/{name}", value, 0) for name, value in record.model_metrics.items()]
+        client.log_batch(self.id, _metrics(values, model_id, *measured_on), synchronous=True)
         return f"models:/{model_id}"
 
 
-def _dataset(tags: dict[str, str]) -> "Dataset":
-    """Its name and fingerprint, and nothing of its rows."""
-    from mlflow.entities import Dataset
+def _metrics(values: list[tuple[str, float, int]], *model_and_dataset: str) -> list["Metric"]:
+    """From names, values and steps. An undefined value is left out: MLflow's filters would take it for 0."""
+    from mlflow.entities import Metric
 
-    return Dataset(tags.get("dataset", "data")[:500], tags["data_fingerprint"], "code", '{"tags": {}}')
+    now, defined = int(time.time() * 1000), (entry for entry in values if math.isfinite(entry[1]))
+    return [Metric(name, float(value), now, step, *model_and_dataset) for name, value, step in defined]
 
 
 def _experiment_id(client: "MlflowClient", name: str) -> str:
