@@ -1,7 +1,9 @@
 """One column that a model reads, and how a file's or a request's cells become it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from types import NoneType
 from typing import Any, Literal
 
 import numpy as np
@@ -44,6 +46,7 @@ class Column:
     categories: tuple[Any, ...] | None = None  # if they are few enough to list
     real_words: tuple[str, ...] = ()  # texts such as "NA" that are values here, though pandas reads them as missing
     dayfirst: bool | None = None  # if the file in hand shows it
+    none_for_gaps: bool = False  # in text. To an encoder, None and NaN are two categories
 
     @classmethod
     def from_file(cls, cells: pd.Series) -> "Column":
@@ -64,7 +67,8 @@ class Column:
         words = tuple(sorted(set(values[values.isin(PANDAS_MISSING)]))) if kind == "text" else ()
         # A model may read a category by its code, so their order is part of the type.
         is_listed = dtype == "category" and kind in ("text", "number", "boolean") and len(values) <= MAX_CATEGORIES
-        return cls(name, kind, dtype, tuple(values.tolist()) if is_listed else None, words)
+        has_none = dtype == "object" and has_none_for_gaps(cells[cells.isna()])
+        return cls(name, kind, dtype, tuple(values.tolist()) if is_listed else None, words, none_for_gaps=has_none)
 
     def read(self, cells: pd.Series, decimal: str | None, dayfirst: bool | None) -> pd.Series:
         """The cells, which may be text, in the type that the model expects."""
@@ -136,6 +140,8 @@ class Column:
         return replace(self, kind="text")
 
     def _in_dtype(self, values: pd.Series) -> pd.Series:
+        if self.none_for_gaps and (values.dtype.kind == "O" or values.isna().all()):
+            return values.astype(object).where(values.notna(), None)
         if self.dtype is None:
             return values
         if self.dtype == "category":
@@ -186,6 +192,15 @@ def find_input(name: str, available: Iterable[Any]) -> Any:
 def holds_file_text(cells: pd.Series) -> bool:
     """files/ gives text as categories."""
     return isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.categories.inferred_type in ("string", "empty")
+
+
+def is_misread(text: str) -> bool:
+    """Whether pandas may read it as a number, a boolean or a gap."""
+    return bool(re.fullmatch(_NUMBER, text)) or text.lower() in _BOOLEANS or text in PANDAS_MISSING
+
+
+def has_none_for_gaps(values: Iterable[Any]) -> bool:
+    return {type(value) for value in values if pd.isna(value)} == {NoneType}
 
 
 def _misfits(texts: pd.Series, decimal: str | None) -> pd.Series:

@@ -113,4 +113,12 @@ class _Job:
         for _, table in self._rows(Counter()) if clues else ():
             for at in clues:
                 clues[at] += columns[at].clues(table[self._needed[at]], decimal)
-        return [column.settled(clues[at], decimal) if clues.get(at) else column for at, column in enumerate(columns)]
+        columns = [column.settled(clues[at], decimal) if clues.get(at) else column for at, column in enumerate(columns)]
+        return [self._with_categories(column, name) for column, name in zip(columns, self._needed, strict=True)]
+
+    def _with_categories(self, column: Column, name: str) -> Column:
+        """A model that goes by a category's position must find it at the same one in every batch."""
+        if column.name not in self._model.by_position:
+            return column
+        batches = (column.read(table[name], self._source.decimal, None) for _, table in self._rows(Counter()))
+        return replace(column, categories=tuple(sorted({value for batch in batches for value in batch.cat.categories})))

@@ -11,7 +11,8 @@ import cloudpickle
 
 from fairsift.data.encoding import TableEncoder
 from fairsift.models.inspecting import is_catboost, recorded_columns
-from fairsift.saving.columns import PANDAS_MISSING, Column, Kind
+from fairsift.saving.columns import PANDAS_MISSING, Column, Kind, has_none_for_gaps, is_misread
+from fairsift.saving.xgboost_categories import legible, recorded_categories
 
 _ROW_HOLDERS = (
     "sklearn.neighbors.",
@@ -93,22 +94,29 @@ def _type_facts(part: Any, names: list[str]) -> Iterator[tuple[str, dict[str, An
             elif words or any(re.fullmatch(r"0\d+", key) for key in keys):  # pandas would misread these
                 yield name, _text_facts(words)
     elif home == "xgboost.core.Booster":
-        for name, kind in zip(part.feature_names or (), part.feature_types or (), strict=False):
-            if kind == "c":
-                yield name, {"dtype": "category"}
+        for name, recorded in recorded_categories([part]).items():
+            yield name, _category_facts(legible(recorded))
     elif home == "lightgbm.basic.Booster" and part.pandas_categorical:
         positions = part.params.get("categorical_column") or part.params.get("categorical_feature") or ()
         if [name.replace(" ", "_") for name in names] == part.feature_name():
             for position, values in zip(positions, part.pandas_categorical, strict=False):
-                facts = _text_facts(values) if isinstance(values[0], str) else {}
-                yield names[position], facts | {"dtype": "category"}
+                yield names[position], _category_facts(values)
+    elif home.startswith("sklearn.impute.") and getattr(part, "missing_values", "") is None:
+        yield from ((name, {"none_for_gaps": True}) for name in getattr(part, "feature_names_in_", ()))
     elif home.startswith(("sklearn.preprocessing.", "sklearn.pipeline.Pipeline")):
         encoder = part.steps[-1][1] if hasattr(part, "steps") else part
         inputs, categories = getattr(part, "feature_names_in_", ()), getattr(encoder, "categories_", ())
         for name, values in zip(inputs, categories, strict=True) if len(inputs) == len(categories) else ():
             # Only these would pandas misread. Other text may have been made by an earlier step.
-            if any(isinstance(value, str) and (value.isdigit() or value in PANDAS_MISSING) for value in values):
+            if any(isinstance(value, str) and is_misread(value) for value in values):
                 yield name, _text_facts(values)
+            if has_none_for_gaps(values):
+                yield name, {"none_for_gaps": True}
+
+
+def _category_facts(values: list[Any] | None) -> dict[str, Any]:
+    """Of a column that was given as pandas' categories. The library matches them by name."""
+    return {"dtype": "category"} | (_text_facts(values) if values and isinstance(values[0], str) else {})
 
 
 def _text_facts(values: Any) -> dict[str, Any]:

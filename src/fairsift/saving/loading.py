@@ -5,8 +5,8 @@ import json
 import shutil
 import tempfile
 import warnings
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +22,9 @@ from fairsift.models.adapter import refusals_explained
 from fairsift.models.inspecting import recorded_width
 from fairsift.saving.columns import OPEN_KINDS, Column, find_input, holds_file_text, read_columns
 from fairsift.saving.fair_model import FairModel
-from fairsift.saving.inspecting import estimator_columns, signature_columns
+from fairsift.saving.inspecting import estimator_columns, parts_of, signature_columns
 from fairsift.saving.packaging import DATA_PATH, read_model
+from fairsift.saving.xgboost_categories import Recorded, check_categories, legible, recorded_categories
 from fairsift.tracking.store import existing_tracking_uri, without_telemetry
 
 _NATIVE_FLAVORS = ("sklearn", "xgboost", "lightgbm", "catboost")
@@ -40,6 +41,7 @@ class LoadedModel:
     Attributes:
         estimator: The native estimator if there is one, a `FairModel` for fairsift's own, or else MLflow's pyfunc.
         schema: The columns that it reads, in order. None if the model does not name them.
+        by_position: The columns whose categories XGBoost cannot match by name, with what it recorded of them.
 
     Example:
         >>> import pandas as pd
@@ -52,6 +54,7 @@ class LoadedModel:
 
     estimator: Any
     schema: Sequence[Column] | None
+    by_position: Mapping[str, Recorded] = field(default_factory=dict)
 
     @classmethod
     def of(cls, estimator: Any, declared: list[Column] | None = None) -> "LoadedModel":
@@ -61,9 +64,8 @@ class LoadedModel:
             )
         if isinstance(estimator, Mitigator) and estimator.needs_sensitive_features:
             estimator = FairModel.of(estimator)  # which finds the groups among the columns
-        if isinstance(estimator, FairModel):
-            return cls(estimator, estimator.schema)
-        return cls(estimator, estimator_columns(estimator, declared))
+        schema = estimator.schema if isinstance(estimator, FairModel) else estimator_columns(estimator, declared)
+        return cls(estimator, schema, _read_by_position(estimator, schema))
 
     @property
     def columns(self) -> list[str] | None:
@@ -76,9 +78,13 @@ class LoadedModel:
         If the model names no columns, all of the table's are taken, in order.
         """
         if isinstance(self.estimator, FairModel):
-            return self.estimator.inputs(table, decimal, dayfirst)
-        self.check_width(table.shape[1])
-        return read_columns(self.schema or [Column(name) for name in table], table, decimal, dayfirst)
+            inputs = self.estimator.inputs(table, decimal, dayfirst)
+        else:
+            self.check_width(table.shape[1])
+            inputs = read_columns(self.schema or [Column(name) for name in table], table, decimal, dayfirst)
+        for name, recorded in self.by_position.items():
+            check_categories(inputs[name], recorded)
+        return inputs
 
     def keeping_text(self, table: pd.DataFrame, typed: Iterable[str]) -> pd.DataFrame:
         """Text in the `typed` columns, whose format has types, stays text unless the model names another type."""
@@ -167,6 +173,7 @@ def _open(path: Path) -> LoadedModel:
         raise InputError(f"model_uri is {str(path)!r}, which holds no model: it has no MLmodel file. {fix}")
     description = yaml.safe_load((path / "MLmodel").read_text(encoding="utf-8"))
     declared = signature_columns(json.loads((description.get("signature") or {}).get("inputs") or "[]"))
+    by_position = {}
     import mlflow
 
     for flavor in _NATIVE_FLAVORS:
@@ -175,4 +182,11 @@ def _open(path: Path) -> LoadedModel:
             if hasattr(estimator, "get_params"):  # a bare booster is no estimator
                 return LoadedModel.of(estimator, declared)
             declared = estimator_columns(estimator, declared)
-    return LoadedModel(mlflow.pyfunc.load_model(str(path)), declared)
+            by_position = _read_by_position(estimator, declared)
+    return LoadedModel(mlflow.pyfunc.load_model(str(path)), declared, by_position)
+
+
+def _read_by_position(estimator: Any, schema: Sequence[Column] | None) -> dict[str, Recorded]:
+    unlisted = {column.name for column in schema or () if column.dtype == "category" and column.categories is None}
+    recorded = recorded_categories(parts_of(estimator)) if unlisted else {}
+    return {name: names for name, names in recorded.items() if name in unlisted and legible(names) is None}
