@@ -13,14 +13,15 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
-from support import result_in
+from support import BARE, result_in
 from xgboost import XGBClassifier
 
 import fairsift
+from fairsift.common.storage import write_together
 from fairsift.saving import deciding, model_files
-from fairsift.tracking.writing import on_disk
 
 ROLES = ("dataset.target=y", "dataset.favorable=1", "dataset.sensitive=sex", "tracking.enabled=false")
+AS_IT_IS = {"method": None, "mitigation": None, "explain": None, "scan": False, "prefit": True}
 CITIES = ["Bonn", "Köln", "Ulm", "Zell"]
 
 
@@ -49,7 +50,7 @@ def save(model, rows):
 
 @pytest.fixture
 def outcome(cli, monkeypatch):
-    """What `predict` and `audit` make of the rows: "right", or their error."""
+    """What `predict`, `audit` and the model that `run` saves make of the rows: "right", or their error."""
     monkeypatch.setattr(deciding, "_BATCH_ROWS", 66)  # the last batch has two rows
 
     def call(rows, uri="model.joblib", file="rows.csv"):
@@ -57,10 +58,15 @@ def outcome(cli, monkeypatch):
         predicted = cli("predict", f"model_uri={uri}", f"input={file}", "output=decided.parquet")
         audited = cli("audit", f"model_uri={uri}", f"dataset.path={file}", *ROLES, "explain=none", "output_dir=out")
         if predicted.status or audited.status:
-            assert (predicted.status, audited.status, predicted.err) == (2, 2, audited.err)
+            assert (predicted.status, audited.status, predicted.err.endswith(audited.err)) == (2, 2, True)
             return predicted.err
         assert pd.read_parquet("decided.parquet")["prediction"].tolist() == rows["y"].tolist()
         assert [group["fp"] + group["fn"] for group in result_in()["audit"]["groups"]] == [0, 0]
+        ended = cli("run", f"model_uri={uri}", f"dataset.path={file}", *ROLES, *BARE[1:], "output_dir=again")
+        assert ended.status == 0, ended.err
+        assert cli("predict", "model_uri=again/model", f"input={file}", "output=again.parquet").status == 0
+        assert pd.read_parquet("again.parquet")["prediction"].tolist() == rows["y"].tolist()
+        assert mlflow.pyfunc.load_model("again/model").predict(rows).tolist() == rows["y"].tolist()
         return "right"
 
     return call
@@ -82,10 +88,53 @@ def test_gaps_are_none_or_nan_as_in_training(file, gap, is_imputed, outcome):
     steps = [SimpleImputer(missing_values=gap, strategy="constant", fill_value="?")] if is_imputed else []
     model = save(encoded(*steps), rows)
     assert outcome(rows, file=file) == "right"
-    stages = {"method": None, "mitigation": None, "explain": None, "scan": False, "prefit": True}
-    report = fairsift.run(model, rows[["c", "n"]], rows["y"], sensitive_features=rows["sex"], **stages)
-    with on_disk(model_files(report.model)) as folder:
-        assert outcome(rows, folder, file) == "right"
+    report = fairsift.run(model, rows[["c", "n"]], rows["y"], sensitive_features=rows["sex"], **AS_IT_IS)
+    write_together(Path("saved"), model_files(report.model))
+    assert outcome(rows, "saved", file) == "right"
+
+
+@pytest.mark.parametrize(
+    ("values", "dtype"),
+    [([True, False], bool), ([3, 10, 2], int), ([3, 10, 2], "category"), (["own", "Own", "rent", "rent "], "category")],
+)
+def test_booleans_whole_numbers_and_near_spellings_keep_their_type(values, dtype, outcome):
+    rows = table_of(values, dtype)
+    rows["c"] = rows["c"].cat.rename_categories(rows["c"].cat.categories.tolist()) if dtype == "category" else rows["c"]
+    save(trees() if dtype == "category" else encoded(), rows)
+    assert outcome(rows) == "right"
+
+
+@pytest.mark.parametrize("interface", ["library", "command"])
+def test_the_saved_model_knows_values_that_the_audited_rows_lack(interface, cli):
+    rows = table_of(["a", "b", "c", "NA", "d", None])
+    model, audited = save(encoded(), rows), rows[rows["c"].isin(["a", "b"])]
+    rows.to_csv("all.csv", index=False)
+    if interface == "command":
+        audited.to_csv("some.csv", index=False)
+        assert (
+            cli("run", "model_uri=model.joblib", "dataset.path=some.csv", *ROLES, *BARE[1:], "output_dir=.").status == 0
+        )
+    else:
+        report = fairsift.run(model, audited[["c", "n"]], audited["y"], sensitive_features=audited["sex"], **AS_IT_IS)
+        write_together(Path("model"), model_files(report.model))
+    assert cli("predict", "model_uri=model", "input=all.csv", "output=decided.csv").status == 0
+    assert pd.read_csv("decided.csv")["prediction"].tolist() == rows["y"].tolist()
+
+
+def test_a_run_on_a_model_of_ours_or_a_python_model_saves_one_that_decides_alike(cli, outcome):
+    class Rule(mlflow.pyfunc.PythonModel):
+        def predict(self, context, model_input, params=None):
+            return model_input["c"].isin(["NA", "01"]).astype(int)
+
+    rows = table_of(["x", "NA", "1", "01"], "str")
+    signature = mlflow.models.infer_signature(rows[["c"]])
+    mlflow.pyfunc.save_model("python", python_model=Rule(), signature=signature, pip_requirements=[])
+    assert outcome(rows, "python") == "right"
+    rows = table_of(["x", "NA", "own", "rent"], "str")
+    rows.to_csv("t.csv", index=False)
+    words = ("dataset.path=t.csv", "dataset.features=[c,n]", *ROLES, *BARE, "output_dir=ours")
+    assert cli("run", *words).status == 0
+    assert outcome(rows.replace("own", " OWN"), "ours/model") == "right"
 
 
 @pytest.mark.parametrize("values", [CITIES, ["北京", "上海", "广州", "深圳"]], ids=["german", "chinese"])

@@ -21,6 +21,7 @@ def load_rows(options: DatasetOptions, model_uri: str | None, baseline_uri: str 
     with working("Loading"):
         model = load_model(model_uri) if model_uri else None
         dataset = _rows_for(model, options) if model else options.load()
+        dataset = replace(dataset, model_schema=tuple(model.schema or ())) if model else dataset
         if baseline_uri:
             baseline, labels = load_model(baseline_uri), dataset.labels
             decided = np.asarray(baseline.estimator.predict(_rows_for(baseline, options).X)).ravel()

@@ -52,6 +52,7 @@ class Dataset:
     weights: Floats | None = None
     scan_rules: tuple[GroupRule, ...] = ()  # further attributes that the bias scan should try
     given_input: Any = None  # the features just as a library user gave them, which is how their model must get them
+    model_schema: tuple[Any, ...] | None = None  # if the features are typed for a loaded model: what it says of them
     meaning: str | None = None  # the favourable outcome in words, where its label does not say
     hidden: tuple[str, ...] = ()  # columns of `X` that identify people. Only the model sees them; `table` lacks them
     reading: dict[str, Any] = field(default_factory=dict)  # the `decimal` and `dayfirst` that a file was read with

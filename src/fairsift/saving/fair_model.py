@@ -84,14 +84,18 @@ class FairModel:
         Returns:
             The model.
         """
+        is_from_file, schema = reading is not None, None
         if isinstance(X, Dataset):
-            reading = ReadOptions(**X.reading) if X.given_input is None else None
-            X, labels, rules, hidden = X.X, X.labels, X.rules, X.hidden
+            is_from_file, reading = X.given_input is None and X.model_schema is None, ReadOptions(**X.reading)
+            X, labels, rules, hidden, schema = X.X, X.labels, X.rules, X.hidden, X.model_schema
         rule, groups, own_labels = rule_of(fitted, labels)
-        is_from_file, by_column = reading is not None, {rule.column: rule for rule in rules}
+        by_column = {rule.column: rule for rule in rules}
+        layout = layout_of_estimator(fitted) if X is None else layout_of_rows(X, columns, is_from_file=is_from_file)
+        if isinstance(layout, FrameLayout) and X is not None and not is_from_file:
+            layout = layout.informed_by(rule, schema)
         return cls(
             rule,
-            layout_of_estimator(fitted) if X is None else layout_of_rows(X, columns, is_from_file=is_from_file),
+            layout,
             labels or own_labels,
             groups,
             tuple(by_column.get(name, GroupRule(name)) for name in (groups._known if groups else ())),

@@ -1,7 +1,7 @@
 """The shape of the input that a model was fitted on, and how new rows are put into it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import narwhals as nw
@@ -38,6 +38,18 @@ class FrameLayout:
             }
         )
         return nw.from_native(arranged).to_polars() if self.is_polars else arranged
+
+    def informed_by(self, model: Any, schema: Sequence[Column] | None) -> "FrameLayout":
+        """With what the model knows of its text and the rows may not show, such as that "NA" is a value."""
+        if not schema and any(column.kind in ("text", "unknown") for column in self.columns):
+            schema = estimator_columns(model, [Column(column.name) for column in self.columns])
+        known, columns = {column.name: column for column in schema or ()}, []
+        for column in self.columns:
+            own = known.get(column.name, column)
+            words, has_none = {*column.real_words, *own.real_words}, column.none_for_gaps or own.none_for_gaps
+            informed = replace(column, real_words=tuple(sorted(words)), none_for_gaps=has_none)
+            columns.append(own if own.kind in ("category", "banded") else informed)  # a model of ours reads its own way
+        return replace(self, columns=tuple(columns))
 
 
 @dataclass(frozen=True)
