@@ -8,29 +8,34 @@ import mlflow
 import numpy as np
 import pandas as pd
 import pytest
+from catboost import CatBoostClassifier
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 from support import BARE, result_in
+from users_models import CATBOOST
 from xgboost import XGBClassifier
 
 import fairsift
 from fairsift.common.storage import write_together
-from fairsift.saving import deciding, model_files
+from fairsift.mitigation import Reweighing
+from fairsift.saving import FairModel, deciding, model_files
 
 ROLES = ("dataset.target=y", "dataset.favorable=1", "dataset.sensitive=sex", "tracking.enabled=false")
 AS_IT_IS = {"method": None, "mitigation": None, "explain": None, "scan": False, "prefit": True}
 CITIES = ["Bonn", "Köln", "Ulm", "Zell"]
 
 
-def table_of(values, dtype=object):
+def table_of(values, dtype=object, n_rows=200):
     """Every other value is favoured."""
     rng = np.random.default_rng(0)
-    codes = rng.integers(len(values), size=200)
+    codes = rng.integers(len(values), size=n_rows)
     column = pd.Series(np.array(values, dtype=object)[codes], dtype=dtype)
-    return pd.DataFrame({"c": column, "n": rng.normal(size=200), "sex": rng.choice(["f", "m"], 200), "y": codes % 2})
+    return pd.DataFrame(
+        {"c": column, "n": rng.normal(size=n_rows), "sex": rng.choice(["f", "m"], n_rows), "y": codes % 2}
+    )
 
 
 def trees(**settings):
@@ -169,3 +174,36 @@ def test_xgboost_that_was_given_codes_gets_codes(outcome):
     rows = table_of([1, 4, 7, 10], int)
     save(trees(feature_types=["c", "q"]), rows)
     assert outcome(rows) == "right"
+
+
+@pytest.mark.parametrize(
+    ("estimator", "values", "dtype"),
+    [
+        (trees(), CITIES, "category"),
+        (trees(), [*CITIES, "x", "NA"], "str"),
+        (trees(max_cat_threshold=200, min_child_weight=0), [f"é{number}" for number in range(120)], "category"),
+        (CatBoostClassifier(cat_features=["c"], **CATBOOST), ["01", "1", "02", "2"], "str"),
+        (CatBoostClassifier(cat_features=["c"], **CATBOOST), ["01", "1", "02", "2"], object),
+    ],
+    ids=["categories", "text", "many", "codes", "objects"],
+)
+def test_a_logged_mitigator_decides_files_and_single_requests_as_it_does_itself(estimator, values, dtype, cli):
+    rows = table_of(values, dtype, 50 * len(values))
+    fair = Reweighing(estimator).fit(rows[["c", "n"]], rows["y"], sensitive_features=rows["sex"])
+    some = rows[rows["c"] != values[1]][:20]
+    expected = fair.predict(some[["c", "n"]]).tolist()
+    some.to_csv("some.csv", index=False)
+    joblib.dump(fair, "fair.joblib")
+    write_together(Path("model"), model_files(FairModel.of(fair)))
+    for uri in ("model", "fair.joblib"):
+        ended = cli("predict", f"model_uri={uri}", "input=some.csv", "output=decided.csv")
+        assert ended.status == 0, ended.err
+        assert pd.read_csv("decided.csv")["prediction"].tolist() == expected
+    served = mlflow.pyfunc.load_model("model")
+    assert [served.predict(pd.DataFrame([row]))[0] for row in some[["c", "n"]].to_dict("records")] == expected
+
+
+def test_a_logged_mitigator_lists_no_identifiers():
+    rows = table_of(["a", "b"]).assign(mail=pd.Categorical([f"client{number}@example.org" for number in range(200)]))
+    fair = Reweighing(encoded()).fit(rows[["c", "mail"]], rows["y"], sensitive_features=rows["sex"])
+    assert not [name for name, content in model_files(FairModel.of(fair)).items() if b"example.org" in content]

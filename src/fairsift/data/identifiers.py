@@ -6,6 +6,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
+from fairsift.common.limits import MAX_CATEGORIES
+
 _FEW_VALUES = 10  # a column with no more is a category, unless its name leaves no doubt
 _MANY_VALUES = 20
 _MOST_TEXTS_MATCHED, _LONGEST_TEXT = 1_000, 500
@@ -116,3 +118,9 @@ def _mostly_rare(sizes: np.ndarray, fewest: int) -> bool:
 def _share_matching(values: Sequence[object] | pd.Index, pattern: str) -> float:
     texts = [str(value).strip()[:_LONGEST_TEXT] for value in values[:_MOST_TEXTS_MATCHED]]
     return sum(re.search(pattern, text) is not None for text in texts) / max(1, len(texts))
+
+
+def lists_people(column: pd.Series) -> bool:
+    """Whether a column's dtype holds identifiers as its categories, and so must not be saved."""
+    is_long_list = column.dtype == "category" and len(column.cat.categories) > MAX_CATEGORIES
+    return is_long_list and not column.empty and bool(identifying_columns(column.to_frame()))

@@ -9,12 +9,14 @@ from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fairsift.common.arrays import Bools, Floats, Ints
 from fairsift.common.seeds import as_seed
 from fairsift.data.groups import encode_attributes, require_two_groups, sensitive_columns
+from fairsift.data.identifiers import lists_people
 from fairsift.data.inputs import as_input, column_names, take_columns, take_rows
 from fairsift.data.labels import Labels, encode_labels, label_key
 from fairsift.data.values import as_column, as_weights, check_aligned, factorize
@@ -121,6 +123,7 @@ class Mitigator(ClassifierMixin, BaseEstimator, ABC):
             self.feature_names_in_ = np.array(names, dtype=object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
+        self.dtypes_in_ = {name: _dtype_of(cells) for name, cells in X.items()} if isinstance(X, pd.DataFrame) else {}
         self.seed_ = as_seed(self.random_state)
         counted = np.full(len(y), True) if weights is None else weights > 0
         self.groups_ = GroupIndex(attributes, self.min_group_size, counted)
@@ -241,3 +244,10 @@ class Mitigator(ClassifierMixin, BaseEstimator, ABC):
         tags.classifier_tags.multi_class = False
         tags.input_tags.sparse = tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
         return tags
+
+
+def _dtype_of(column: pd.Series) -> Any:
+    """What a saved copy needs, to read a file or a request in the same type. `str` is for objects that are text."""
+    if column.dtype == object and pd.api.types.infer_dtype(column) == "string":
+        return str
+    return "category" if lists_people(column) else column.dtype

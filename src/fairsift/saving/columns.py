@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairsift.common.limits import MAX_CATEGORIES
+from fairsift.data.identifiers import lists_people
 from fairsift.data.labels import label_key
 from fairsift.data.values import column_kind, factorize, spelling
 from fairsift.errors import InputError
@@ -43,7 +44,7 @@ class Column:
     name: str
     kind: Kind = "unknown"
     dtype: str | None = None  # the pandas type that the model was given
-    categories: tuple[Any, ...] | None = None  # if they are few enough to list
+    categories: tuple[Any, ...] | None = None  # if they are few, or their order matters
     real_words: tuple[str, ...] = ()  # texts such as "NA" that are values here, though pandas reads them as missing
     dayfirst: bool | None = None  # if the file in hand shows it
     none_for_gaps: bool = False  # in text. To an encoder, None and NaN are two categories
@@ -66,9 +67,16 @@ class Column:
         kind = kinds.get(pd.api.types.infer_dtype(values), "unknown")
         words = tuple(sorted(set(values[values.isin(PANDAS_MISSING)]))) if kind == "text" else ()
         # A model may read a category by its code, so their order is part of the type.
-        is_listed = dtype == "category" and kind in ("text", "number", "boolean") and len(values) <= MAX_CATEGORIES
+        is_listed = dtype == "category" and kind in ("text", "number", "boolean") and not lists_people(cells)
         has_none = dtype == "object" and has_none_for_gaps(cells[cells.isna()])
         return cls(name, kind, dtype, tuple(values.tolist()) if is_listed else None, words, none_for_gaps=has_none)
+
+    @classmethod
+    def from_dtype(cls, name: str, dtype: Any) -> "Column":
+        """Of an entry in a mitigator's `dtypes_in_`."""
+        if dtype is str:
+            return cls(name, "text", "object")
+        return cls.from_frame(pd.Series([], dtype=dtype, name=name))
 
     def read(self, cells: pd.Series, decimal: str | None, dayfirst: bool | None) -> pd.Series:
         """The cells, which may be text, in the type that the model expects."""

@@ -10,6 +10,7 @@ from typing import Any
 import cloudpickle
 
 from fairsift.data.encoding import TableEncoder
+from fairsift.models import Model
 from fairsift.models.inspecting import is_catboost, recorded_columns
 from fairsift.saving.columns import PANDAS_MISSING, Column, Kind, has_none_for_gaps, is_misread
 from fairsift.saving.xgboost_categories import legible, recorded_categories
@@ -68,13 +69,18 @@ def signature_columns(inputs: list[dict[str, Any]]) -> list[Column] | None:
 
 def estimator_columns(estimator: Any, declared: list[Column] | None = None) -> list[Column] | None:
     """The columns that it was fitted on, in order, with all that it and its signature say of their types."""
-    by_name = {column.name: column for column in declared or ()}
+    typed = [Column.from_dtype(str(name), dtype) for name, dtype in getattr(estimator, "dtypes_in_", {}).items()]
+    by_name = {column.name: column for column in (*(declared or ()), *typed)}
     if (names := recorded_columns(estimator)) is not None:
         # LightGBM writes a name's spaces as underscores.
         respelled = {name.replace(" ", "_"): column for name, column in by_name.items()} | by_name
         by_name = {column.name: column for column in (respelled.get(name, Column(name)) for name in map(str, names))}
-    for part in parts_of(estimator) if by_name else ():
+    parts = parts_of(estimator) if by_name else []
+    coded_by_us = {name for part in parts if isinstance(part, Model) for name in part.categories or ()}
+    for part in parts:
         for name, facts in _type_facts(part, list(by_name)):
+            if "dtype" in facts and name in coded_by_us:
+                continue
             if name in by_name and (by_name[name].kind in ("unknown", "text") or "dtype" in facts):
                 by_name[name] = replace(by_name[name], **facts)
         for position in part.get_cat_feature_indices() if is_catboost(part) and part.is_fitted() else ():
@@ -87,12 +93,9 @@ def _type_facts(part: Any, names: list[str]) -> Iterator[tuple[str, dict[str, An
     home = f"{type(part).__module__}.{type(part).__name__}"
     if isinstance(part, TableEncoder):
         for name, kind in getattr(part, "kinds_", {}).items():
-            keys = part.categories_.get(name, [])
-            words = [word for word in PANDAS_MISSING if word and word.casefold() in keys]
-            if kind != "category":
-                yield name, {"kind": kind}
-            elif words or any(re.fullmatch(r"0\d+", key) for key in keys):  # pandas would misread these
-                yield name, _text_facts(words)
+            yield name, _key_facts(part.categories_[name]) if kind == "category" else {"kind": kind}
+    elif isinstance(part, Model):
+        yield from ((name, _key_facts(keys)) for name, keys in (part.categories or {}).items())
     elif home == "xgboost.core.Booster":
         for name, recorded in recorded_categories([part]).items():
             yield name, _category_facts(legible(recorded))
@@ -112,6 +115,12 @@ def _type_facts(part: Any, names: list[str]) -> Iterator[tuple[str, dict[str, An
                 yield name, _text_facts(values)
             if has_none_for_gaps(values):
                 yield name, {"none_for_gaps": True}
+
+
+def _key_facts(keys: list[str]) -> dict[str, Any]:
+    """Of a column that we encode, from the keys of its categories. Only some would pandas misread."""
+    words = [word for word in PANDAS_MISSING if word and word.casefold() in keys]
+    return _text_facts(words) if words or any(re.fullmatch(r"0\d+", key) for key in keys) else {}
 
 
 def _category_facts(values: list[Any] | None) -> dict[str, Any]:
