@@ -190,7 +190,7 @@ def test_a_model_of_unnamed_columns_takes_just_as_many(rows, decide, cli):
     assert "2 unnamed columns" in cli("predict", "model_uri=model.joblib", "input=rows.csv", "output=o.csv").err
 
 
-CELLS = st.sampled_from(["1", "-2", "007", "0.5", "1e3", "", "NA", "null", "True", "false", "x", "1,5"])
+CELLS = st.sampled_from(["1", "-2", "007", "0.5", "1e3", "", "NA", "null", "True", "false", "x", "1,5", str(2**62 + 1)])
 
 
 @given(st.lists(CELLS, min_size=1, max_size=6), st.integers(0, 6))

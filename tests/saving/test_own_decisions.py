@@ -100,7 +100,13 @@ def test_gaps_are_none_or_nan_as_in_training(file, gap, is_imputed, outcome):
 
 @pytest.mark.parametrize(
     ("values", "dtype"),
-    [([True, False], bool), ([3, 10, 2], int), ([3, 10, 2], "category"), (["own", "Own", "rent", "rent "], "category")],
+    [
+        ([True, False], bool),
+        ([3, 10, 2], int),
+        ([2**62, 2**62 + 1], int),
+        ([3, 10, 2], "category"),
+        (["own", "Own", "rent", "rent "], "category"),
+    ],
 )
 def test_booleans_whole_numbers_and_near_spellings_keep_their_type(values, dtype, outcome):
     rows = table_of(values, dtype)

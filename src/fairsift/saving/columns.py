@@ -17,7 +17,7 @@ from fairsift.errors import InputError
 from fairsift.files.dates import parse_dates
 from fairsift.files.features import as_text
 from fairsift.files.header import find_column
-from fairsift.files.numbers import parse_numbers, require_numbers
+from fairsift.files.numbers import NumberReader, parse_numbers
 
 # "category" is text as fairsift tidies it; "text" is text as typed; "unknown" is whatever pandas would make of it.
 # "banded" is numbers that are cut into groups, among which words such as "not disclosed" may stand.
@@ -32,7 +32,7 @@ PANDAS_MISSING = frozenset([
 ])
 # fmt: on
 _BOOLEANS = ["true", "false"]
-_WHOLE = r"\s*[-+]?\d{1,18}\s*"
+_WHOLE = r"\s*[-+]?\d{1,19}\s*"
 _ZERO_LED = r"\s*0\d+\s*"
 _NUMBER = r"\s*[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[Ii]nf)\s*"
 _NO_MONTH = r"(?:1[3-9]|2\d|3[01])[-/.]"
@@ -84,7 +84,7 @@ class Column:
             case "category":
                 return as_text(cells)
             case "number":
-                values = require_numbers(cells, decimal)
+                values = exact_numbers(cells, NumberReader(decimal))
             case "banded":
                 values, misfits = parse_numbers(cells, decimal)
                 if len(misfits):
@@ -200,6 +200,14 @@ def find_input(name: str, available: Iterable[Any]) -> Any:
 def holds_file_text(cells: pd.Series) -> bool:
     """files/ gives text as categories."""
     return isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.categories.inferred_type in ("string", "empty")
+
+
+def exact_numbers(cells: pd.Series, reader: NumberReader) -> pd.Series:
+    """Floats, unless they would lose the last digits of whole numbers, as of a hashed code."""
+    numbers = reader.require(cells)
+    if holds_file_text(cells) and numbers.abs().max() >= 2**53 and cells.astype("str").str.fullmatch(_WHOLE).all():
+        return pd.to_numeric(cells.astype("str"))
+    return numbers
 
 
 def is_misread(text: str) -> bool:

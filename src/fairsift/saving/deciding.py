@@ -16,7 +16,7 @@ from fairsift.files import ReadOptions, open_table
 from fairsift.files.numbers import NumberReader
 from fairsift.files.rows import blank_rows
 from fairsift.files.source import TableSource, to_frame
-from fairsift.saving.columns import OPEN_KINDS, Column, find_input
+from fairsift.saving.columns import OPEN_KINDS, Column, exact_numbers, find_input
 from fairsift.saving.fair_model import FairModel, UnseenCategoryWarning
 from fairsift.saving.loading import LoadedModel, load_model
 from fairsift.saving.output import SEPARATORS, write_batches
@@ -80,7 +80,7 @@ class _Job:
         number_readers = {name: NumberReader(decimal) for name, column in named.items() if column.kind == "number"}
         for batch, table in self._rows(self.skipped):
             for name, reader in number_readers.items():
-                table[name] = reader.require(table[name])
+                table[name] = exact_numbers(table[name], reader)
             for name, column in named.items():
                 if column.dayfirst is not None:
                     table[name] = column.read(table[name], decimal, None)
