@@ -1,6 +1,6 @@
 """A command's MLflow run. A store that fails never costs the user their result.
 
-Importing MLflow and opening its store takes seconds, so the command has a helper process do it during the work.
+The command writes from a helper process, which imports MLflow during the work, and can mark a run after `kill -9`.
 """
 
 import multiprocessing
