@@ -225,3 +225,14 @@ def test_a_search_with_catboost_leaves_no_files_and_prints_nothing(here, capfd):
     assert len(report.mitigation.search) > 1
     assert not [attempt.error for attempt in report.mitigation.attempts if attempt.error]
     assert (list(here.iterdir()), capfd.readouterr().out) == ([], "")
+
+
+def test_a_models_own_attributes_are_not_taken_for_its_columns():
+    class Rule:
+        feature_name, feature_names = "merit", ("merit squared",)
+
+        def predict(self, X):
+            return np.where(X[self.feature_name] > 0, "yes", "no")
+
+    report = fairsift.run(Rule(), NUMBERS, HIRED, sensitive_features=GROUPS, pos_label="yes", prefit=True, **BARE)
+    assert report.model.predict(NUMBERS).tolist() == Rule().predict(NUMBERS).tolist()

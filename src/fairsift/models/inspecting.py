@@ -4,6 +4,7 @@ from typing import Any
 
 from sklearn.base import is_classifier, is_regressor
 from sklearn.compose import ColumnTransformer
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
 from sklearn.utils import get_tags
@@ -57,13 +58,18 @@ def is_catboost(part: Any) -> bool:
 
 def recorded_columns(fitted: Any) -> tuple[Any, ...] | None:
     """The names of the columns that it was fitted on, which each library keeps in its own way."""
-    for attribute in ("feature_names_in_", "feature_names_", "feature_names", "feature_name"):
-        if (recorded := getattr(fitted, attribute, None)) is not None:
-            names = tuple(recorded() if callable(recorded) else recorded)
-            # LightGBM and CatBoost make names up for an array.
-            is_made_up = names[:1] == ("Column_0",) or (is_catboost(fitted) and names[0] == "0")
-            return None if is_made_up else names
-    return recorded_columns(fitted.best_estimator_) if hasattr(fitted, "best_estimator_") else None
+    if isinstance(fitted, FrozenEstimator):
+        return recorded_columns(fitted.estimator)
+    names = getattr(fitted, "feature_names_in_", None)
+    if is_catboost(fitted):
+        names = None if fitted.feature_names_[0] == "0" else fitted.feature_names_  # made up, for an array
+    elif type(fitted).__module__ == "xgboost.core":
+        names = fitted.feature_names
+    elif type(fitted).__module__ == "lightgbm.basic":
+        names = fitted.feature_name()
+    elif names is None and hasattr(fitted, "best_estimator_"):
+        return recorded_columns(fitted.best_estimator_)
+    return None if names is None or list(names[:1]) == ["Column_0"] else tuple(names)  # LightGBM's, for an array
 
 
 def recorded_width(fitted: Any) -> int | None:
