@@ -53,6 +53,12 @@ def save(model, rows):
     return model
 
 
+def works_from_python(model, rows):
+    report = fairsift.run(model, rows[["c", "n"]], rows["y"], sensitive_features=rows["sex"], **AS_IT_IS)
+    is_audited_right = not report.audit.groups[["fp", "fn"]].to_numpy().any()
+    return is_audited_right and report.model.predict(rows).tolist() == rows["y"].tolist()
+
+
 @pytest.fixture
 def outcome(cli, monkeypatch):
     """What `predict`, `audit` and the model that `run` saves make of the rows: "right", or their error."""
@@ -157,6 +163,7 @@ def test_xgboost_never_takes_a_category_that_is_not_ascii_for_another(values, ur
     if uri == "booster":
         mlflow.xgboost.save_model(model.get_booster(), uri, pip_requirements=[])
     assert "by position" in outcome(rows[rows["c"] != values[1]], uri)
+    assert works_from_python(model, rows[rows["c"] != values[1]])
 
 
 def test_xgboost_finds_ascii_categories_in_any_order_and_any_subset(outcome):
@@ -174,6 +181,14 @@ def test_xgboost_that_recorded_no_categories_is_refused(outcome):
     old.load_model("old.json")
     joblib.dump(old, "model.joblib")
     assert "did not record the categories of 'c'" in outcome(rows)
+    assert works_from_python(old, rows[rows["c"] != "low"])
+
+
+def test_catboost_codes_that_a_file_leaves_in_doubt_work_from_python(outcome):
+    rows = table_of(["01", "1"], "str")
+    model = save(CatBoostClassifier(cat_features=["c"], **CATBOOST), rows)
+    assert "as text or as numbers" in outcome(rows)
+    assert works_from_python(model, rows)
 
 
 def test_xgboost_that_was_given_codes_gets_codes(outcome):

@@ -72,7 +72,7 @@ class _Job:
         return "; " + " and ".join(f"{count / total:.1%} are {label!r}" for label, count in self.tally.most_common())
 
     def decided_batches(self) -> Iterator[pa.Table]:
-        columns = self._settled_columns()
+        columns = self._with_categories(self._settled_columns())
         model, decimal = replace(self._model, schema=columns), self._source.decimal
         if isinstance(model.estimator, FairModel):
             decimal = decimal or model.estimator.decimal
@@ -113,12 +113,12 @@ class _Job:
         for _, table in self._rows(Counter()) if clues else ():
             for at in clues:
                 clues[at] += columns[at].clues(table[self._needed[at]], decimal)
-        columns = [column.settled(clues[at], decimal) if clues.get(at) else column for at, column in enumerate(columns)]
-        return [self._with_categories(column, name) for column, name in zip(columns, self._needed, strict=True)]
+        return [column.settled(clues[at], decimal) if clues.get(at) else column for at, column in enumerate(columns)]
 
-    def _with_categories(self, column: Column, name: str) -> Column:
+    def _with_categories(self, columns: list[Column]) -> list[Column]:
         """A model that goes by a category's position must find it at the same one in every batch."""
-        if column.name not in self._model.by_position:
-            return column
-        batches = (column.read(table[name], self._source.decimal, None) for _, table in self._rows(Counter()))
-        return replace(column, categories=tuple(sorted({value for batch in batches for value in batch.cat.categories})))
+        seen: dict[int, set[Any]] = {at: set() for at, c in enumerate(columns) if c.name in self._model.by_position}
+        for _, table in self._rows(Counter()) if seen else ():
+            for at in seen:
+                seen[at].update(columns[at].read(table[self._needed[at]], self._source.decimal, None).cat.categories)
+        return [replace(c, categories=tuple(sorted(seen[at]))) if at in seen else c for at, c in enumerate(columns)]

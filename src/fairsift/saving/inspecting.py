@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from fairsift.data.encoding import TableEncoder
 from fairsift.models import Model
 from fairsift.models.inspecting import is_catboost, recorded_columns
 from fairsift.saving.columns import PANDAS_MISSING, Column, Kind, has_none_for_gaps, is_misread
-from fairsift.saving.xgboost_categories import legible, recorded_categories
+from fairsift.saving.xgboost_categories import Recorded, legible, recorded_categories
 
 _ROW_HOLDERS = (
     "sklearn.neighbors.",
@@ -25,6 +25,7 @@ _ROW_HOLDERS = (
     "sklearn.impute._knn.",
     "sklearn.decomposition._kernel_pca.",
 )
+_XGBOOST_BOOSTER = "xgboost.core.Booster"
 _SIGNATURE_TYPES: dict[str, tuple[Kind, str | None]] = {
     "boolean": ("boolean", "bool"),
     "integer": ("number", "int32"),
@@ -51,7 +52,7 @@ def parts_of(model: object) -> list[Any]:
 
 
 def holds_training_rows(model: object) -> bool:
-    return any(f"{type(part).__module__}.{type(part).__name__}".startswith(_ROW_HOLDERS) for part in parts_of(model))
+    return any(_class_path(part).startswith(_ROW_HOLDERS) for part in parts_of(model))
 
 
 def signature_columns(inputs: list[dict[str, Any]]) -> list[Column] | None:
@@ -75,10 +76,10 @@ def estimator_columns(estimator: Any, declared: list[Column] | None = None) -> l
         # LightGBM writes a name's spaces as underscores.
         respelled = {name.replace(" ", "_"): column for name, column in by_name.items()} | by_name
         by_name = {column.name: column for column in (respelled.get(name, Column(name)) for name in map(str, names))}
-    parts = parts_of(estimator) if by_name else []
+    parts, column_names = parts_of(estimator) if by_name else [], list(by_name)
     coded_by_us = {name for part in parts if isinstance(part, Model) for name in part.categories or ()}
     for part in parts:
-        for name, facts in _type_facts(part, list(by_name)):
+        for name, facts in _type_facts(part, column_names):
             if "dtype" in facts and name in coded_by_us:
                 continue
             if name in by_name and (by_name[name].kind in ("unknown", "text") or "dtype" in facts):
@@ -89,15 +90,27 @@ def estimator_columns(estimator: Any, declared: list[Column] | None = None) -> l
     return list(by_name.values()) or None
 
 
+def columns_by_position(estimator: Any, schema: Sequence[Column] | None) -> dict[str, Recorded]:
+    """Those whose categories neither the schema nor XGBoost can name, with what XGBoost recorded of them."""
+    unlisted = {column.name for column in schema or () if column.dtype == "category" and column.categories is None}
+    boosters = [part for part in parts_of(estimator) if _class_path(part) == _XGBOOST_BOOSTER] if unlisted else []
+    recorded = {name: names for booster in boosters for name, names in recorded_categories(booster).items()}
+    return {name: names for name, names in recorded.items() if name in unlisted and legible(names) is None}
+
+
+def _class_path(part: Any) -> str:
+    return f"{type(part).__module__}.{type(part).__name__}"
+
+
 def _type_facts(part: Any, names: list[str]) -> Iterator[tuple[str, dict[str, Any]]]:
-    home = f"{type(part).__module__}.{type(part).__name__}"
+    home = _class_path(part)
     if isinstance(part, TableEncoder):
         for name, kind in getattr(part, "kinds_", {}).items():
             yield name, _key_facts(part.categories_[name]) if kind == "category" else {"kind": kind}
     elif isinstance(part, Model):
         yield from ((name, _key_facts(keys)) for name, keys in (part.categories or {}).items())
-    elif home == "xgboost.core.Booster":
-        for name, recorded in recorded_categories([part]).items():
+    elif home == _XGBOOST_BOOSTER:
+        for name, recorded in recorded_categories(part).items():
             yield name, _category_facts(legible(recorded))
     elif home == "lightgbm.basic.Booster" and part.pandas_categorical:
         positions = part.params.get("categorical_column") or part.params.get("categorical_feature") or ()
@@ -124,7 +137,7 @@ def _key_facts(keys: list[str]) -> dict[str, Any]:
 
 
 def _category_facts(values: list[Any] | None) -> dict[str, Any]:
-    """Of a column that was given as pandas' categories. The library matches them by name."""
+    """Of a column that was given as pandas' categories, from their names if those are known."""
     return {"dtype": "category"} | (_text_facts(values) if values and isinstance(values[0], str) else {})
 
 

@@ -22,9 +22,9 @@ from fairsift.models.adapter import refusals_explained
 from fairsift.models.inspecting import recorded_width
 from fairsift.saving.columns import OPEN_KINDS, Column, find_input, holds_file_text, read_columns
 from fairsift.saving.fair_model import FairModel
-from fairsift.saving.inspecting import estimator_columns, parts_of, signature_columns
+from fairsift.saving.inspecting import columns_by_position, estimator_columns, signature_columns
 from fairsift.saving.packaging import DATA_PATH, read_model
-from fairsift.saving.xgboost_categories import Recorded, check_categories, legible, recorded_categories
+from fairsift.saving.xgboost_categories import Recorded, check_categories
 from fairsift.tracking.store import existing_tracking_uri, without_telemetry
 
 _NATIVE_FLAVORS = ("sklearn", "xgboost", "lightgbm", "catboost")
@@ -65,7 +65,7 @@ class LoadedModel:
         if isinstance(estimator, Mitigator) and estimator.needs_sensitive_features:
             estimator = FairModel.of(estimator)  # which finds the groups among the columns
         schema = estimator.schema if isinstance(estimator, FairModel) else estimator_columns(estimator, declared)
-        return cls(estimator, schema, _read_by_position(estimator, schema))
+        return cls(estimator, schema, columns_by_position(estimator, schema))
 
     @property
     def columns(self) -> list[str] | None:
@@ -182,11 +182,5 @@ def _open(path: Path) -> LoadedModel:
             if hasattr(estimator, "get_params"):  # a bare booster is no estimator
                 return LoadedModel.of(estimator, declared)
             declared = estimator_columns(estimator, declared)
-            by_position = _read_by_position(estimator, declared)
+            by_position = columns_by_position(estimator, declared)
     return LoadedModel(mlflow.pyfunc.load_model(str(path)), declared, by_position)
-
-
-def _read_by_position(estimator: Any, schema: Sequence[Column] | None) -> dict[str, Recorded]:
-    unlisted = {column.name for column in schema or () if column.dtype == "category" and column.categories is None}
-    recorded = recorded_categories(parts_of(estimator)) if unlisted else {}
-    return {name: names for name, names in recorded.items() if name in unlisted and legible(names) is None}

@@ -4,7 +4,6 @@ From version 3.1 it records their names, and matches by them. But it cuts UTF-8 
 garbles a name that is not ASCII and all that follow. Where names fail, it silently goes by position.
 """
 
-from collections.abc import Iterable
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -16,19 +15,17 @@ from fairsift.errors import InputError
 Recorded = list[Any] | None  # bytes for text, or whole numbers. None if it recorded none
 
 
-def recorded_categories(parts: Iterable[Any]) -> dict[str, Recorded]:
-    """For each column that a booster among the parts was given as pandas' categories."""
+def recorded_categories(booster: Any) -> dict[str, Recorded]:
+    """For each column that it was given as pandas' categories."""
+    if not (booster.feature_names and "c" in (booster.feature_types or ())):
+        return {}
     recorded: dict[str, Recorded] = {}
-    for part in parts:
-        is_booster = f"{type(part).__module__}.{type(part).__name__}" == "xgboost.core.Booster"
-        if not (is_booster and part.feature_names and "c" in (part.feature_types or ())):
-            continue
-        arrays = part.get_categories(export_to_arrow=True).to_arrow()
-        for name, kind, (_, names) in zip(part.feature_names, part.feature_types, arrays, strict=True):
-            if names is not None:
-                recorded[name] = (names.cast(pa.binary()) if pa.types.is_string(names.type) else names).to_pylist()
-            elif kind == "c" and "q" not in part.feature_types:  # "q" is typed by hand, beside columns of codes
-                recorded[name] = None
+    arrays = booster.get_categories(export_to_arrow=True).to_arrow()
+    for name, kind, (_, names) in zip(booster.feature_names, booster.feature_types, arrays, strict=True):
+        if names is not None:
+            recorded[name] = (names.cast(pa.binary()) if pa.types.is_string(names.type) else names).to_pylist()
+        elif kind == "c" and "q" not in booster.feature_types:  # "q" is typed by hand, beside columns of codes
+            recorded[name] = None
     return recorded
 
 

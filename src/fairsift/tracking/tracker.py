@@ -19,6 +19,7 @@ from fairsift.tracking.record import Record
 from fairsift.tracking.store import tracking_uri, without_telemetry
 from fairsift.tracking.writing import Run
 
+_CTRL_C_SECONDS = 0.8  # for each of two waits, so that the command ends within two seconds
 _helper: ContextVar[Executor | None] = ContextVar("helper", default=None)
 _latest_run: list[Run] = []  # which the helper marks if the command is killed
 
@@ -40,7 +41,7 @@ class Tracker:
 
     def abort(self, error: BaseException) -> None:
         # Only the error's kind is logged, since its text can quote someone's row.
-        status, patience = ("KILLED", 0.8) if isinstance(error, KeyboardInterrupt) else ("FAILED", None)
+        status, patience = ("KILLED", _CTRL_C_SECONDS) if isinstance(error, KeyboardInterrupt) else ("FAILED", None)
         self.call(Run.end, status, type(error).__name__, patience=patience)
 
     def _wait(self, future: Future[Any] | None, seconds: float | None) -> Any:
